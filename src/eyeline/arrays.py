@@ -1,0 +1,10 @@
+"""Names for the two kinds of array that eyeline passes around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+# Eight bits a channel. OpenCV's stubs lose the element type, so it is left open.
+Pixels: TypeAlias = NDArray[Any]

@@ -1,0 +1,93 @@
+"""What the commands share: their tracking options, Ctrl-C, and how trouble is reported."""
+
+import math
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from eyeline.errors import EyelineError, InputError
+
+Command = Callable[..., None]
+
+
+class Number(click.FloatRange):
+    """Click's own range lets "nan" through."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("nan is not a number.", param, ctx) if math.isnan(number) else number
+
+
+SECONDS: dict[str, Any] = {"type": Number(min=0), "metavar": "S"}
+
+_camera = click.option("--camera", metavar="FILE", help="The camera's OpenCV calibration file.")
+_fov = click.option(
+    "--fov",
+    "fov_deg",
+    type=Number(0, 180, min_open=True, max_open=True),
+    metavar="DEG",
+    help="The field of view across the longer side.  [default: from EXIF, or 65]",
+)
+model_option = click.option("--model", metavar="FILE", help="A fine-tuned gaze network (ONNX).")
+duration_option = click.option(
+    "--duration",
+    "duration_s",
+    type=Number(min=0, min_open=True),
+    metavar="S",
+    help="Stop after this many seconds of video.",
+)
+show_option = click.option("--show", is_flag=True, help="Show the frames in a window; Q closes it.")
+
+
+def tracking_options(command: Command) -> Command:
+    return _fov(_camera(model_option(command)))
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The options that the user set, so that the rest keep the library's defaults."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def session(command: Command) -> Command:
+    """Pass a command `progress`, `stop` and `on_problem`, and turn what goes wrong into an exit status."""
+
+    @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
+    @wraps(command)
+    def run(quiet: bool, **options: Any) -> None:
+        stop, problems, signals = threading.Event(), list[InputError](), list[int]()
+
+        def finish_up(number: int, _: object) -> None:
+            signals.append(number)
+            stop.set()
+            signal.signal(number, signal.SIG_DFL)  # a second one does not wait
+
+        handlers = {number: signal.signal(number, finish_up) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            command(**given(**options), progress=not quiet, stop=stop, on_problem=problems.append)
+        except BrokenPipeError:
+            # The reader has had enough, as `head` does. Python would complain again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except EyelineError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'output'}: {error.strerror or error}") from error
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+            for problem in problems:
+                click.echo(f"Error: {problem}", err=True)
+        if signals:
+            click.echo("Stopped. What was done so far is kept.", err=True)
+            sys.exit(128 + signals[0])
+        if problems:
+            sys.exit(1)
+
+    return run

@@ -1,0 +1,61 @@
+"""`track`, `demo` and `doctor`."""
+
+import platform
+import sys
+from typing import Any
+
+import click
+
+import eyeline
+from eyeline.cli.session import SECONDS, duration_option, session, show_option, tracking_options
+
+
+@click.command()
+@click.argument("source", metavar="INPUT")
+@click.option("-o", "--output", metavar="TABLE", help="A .csv, .parquet or .jsonl file.  [default: -, standard output]")
+@click.option("--format", type=click.Choice(["csv", "jsonl", "parquet"], False), help="In place of the name's ending.")
+@click.option("--overlay", metavar="OUT", help="Write an annotated video, photo or folder.")
+@show_option
+@tracking_options
+@click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
+@duration_option
+@click.option("--reconnect", "reconnect_s", **SECONDS, help="How long to wait for a lost stream.  [default: 20]")
+@session
+def track(
+    source: str,
+    show: bool,
+    output: str | None = None,
+    format: str | None = None,
+    overlay: str | None = None,
+    **options: Any,
+) -> None:
+    """Track faces, heads and gaze into a table.
+
+    INPUT is a video, a photo, a folder, a camera number or a stream's URL.
+    """
+    table = output or (None if show or overlay else "-")
+    eyeline.track(source, **options).save(table, format=format, overlay=overlay, show=show)
+
+
+@click.command()
+@click.option("-o", "--output", metavar="DIR", default="out", show_default=True, help="The folder to write to.")
+@session
+def demo(output: str, **options: Any) -> None:
+    """Track the bundled sample into a table and an annotated video."""
+    for path in eyeline.demo(output, **options):
+        click.echo(f"Wrote {path}")
+
+
+@click.command()
+def doctor() -> None:
+    """Check the models, cameras and speed on this computer."""
+    click.echo(
+        f"eyeline {eyeline.__version__}, Python {platform.python_version()}, {platform.system()} {platform.machine()}"
+    )
+    checks = eyeline.doctor()
+    for check in checks:
+        mark = click.style("ok", "green") if check.ok else click.style("--", "red" if check.essential else "yellow")
+        click.echo(f"{mark}  {check.name:<16}{check.detail}")
+        if not check.ok:
+            click.echo(f"{'':20}What to do: {check.advice}.")
+    sys.exit(any(check.essential and not check.ok for check in checks))

@@ -1,0 +1,1 @@
+"""Drawing results on pictures, and showing them."""

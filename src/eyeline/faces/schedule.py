@@ -1,0 +1,85 @@
+"""When to look for new faces in a video. A detector costs three meshes, so it runs only where it must."""
+
+from dataclasses import dataclass
+from math import ceil, inf
+
+import cv2
+import numpy as np
+
+from eyeline.arrays import Pixels
+from eyeline.faces.search import PHOTO_TILE_PX, VIDEO_TILE_PX, Scan, Search
+from eyeline.geometry.planar import Box, Window
+from eyeline.picture import Picture
+
+# No part of the picture goes unchecked for longer than this.
+CHECK_S = 0.27
+# Where one face is this small, others may be smaller, so finer tiles are scanned too, though less often.
+# They are also scanned while there is no face at all, and so nothing else to do.
+SMALL_FACE_PX, FINE_CHECK_S = VIDEO_TILE_PX / 10, 1.0
+# A part that has not changed cannot have gained a face, but a detector's miss deserves another try.
+STILL_S = 2.0
+# Change is judged on a thumbnail, in which the smallest face that can be found covers about nine cells.
+CELL_PX = 16
+CHANGED_LEVELS = 10
+# Of three by three cells. A swaying body changes only thin lines of them.
+CHANGED_CELLS = 6
+
+
+@dataclass
+class _Beat:
+    scan: Scan
+    is_fine: bool
+    due_s: float = -inf
+    scanned_s: float = -inf
+    thumbnail: Pixels | None = None
+
+
+class Schedule:
+    def __init__(self, search: Search, size_px: tuple[int, int]) -> None:
+        scans = search.plan(size_px, VIDEO_TILE_PX)
+        finest_px = min(scan.window.width_px for scan in scans)
+        fine = [scan for scan in search.plan(size_px, PHOTO_TILE_PX) if scan.window.width_px < 0.8 * finest_px]
+        self._beats = [_Beat(scan, False) for scan in scans] + [_Beat(scan, True) for scan in fine]
+        self._cells = (ceil(size_px[0] / CELL_PX), ceil(size_px[1] / CELL_PX))
+        width_px, height_px = np.multiply(self._cells, CELL_PX).tolist()
+        self._whole = Window(width_px / 2, height_px / 2, width_px)
+        self._last_s = inf
+
+    def due(self, picture: Picture, time_s: float, known: list[Box]) -> list[Scan]:
+        """The scans to run on this frame, in which the `known` faces need no finding."""
+        next_s = time_s + max(time_s - self._last_s, 0)
+        self._last_s = time_s
+        is_crowd = any(box.side_px < SMALL_FACE_PX for box in known)
+        beats = [beat for beat in self._beats if next_s > beat.due_s and (is_crowd or not known or not beat.is_fine)]
+        if not beats:
+            return []
+        thumbnail = picture.crop_grey(self._whole, self._cells)
+        unknown = np.ones(thumbnail.shape, bool)
+        for box in known:
+            unknown[_cells(box)] = False
+
+        scans = []
+        for turn, beat in enumerate(beats, 1):
+            # The first frame gets every scan. They then take turns, so that no frame is slow.
+            beat.due_s = time_s + (FINE_CHECK_S if beat.is_fine else CHECK_S) * (
+                turn / len(beats) if beat.thumbnail is None else 1
+            )
+            if beat.thumbnail is not None and time_s - beat.scanned_s < STILL_S:
+                changed = (cv2.absdiff(thumbnail, beat.thumbnail) > CHANGED_LEVELS) & unknown
+                counts = cv2.boxFilter(changed.view(np.uint8), -1, (3, 3), normalize=False)
+                if counts[_cells(beat.scan.window.box)].max() < CHANGED_CELLS:
+                    continue
+            beat.scanned_s, beat.thumbnail = time_s, thumbnail
+            scans.append(beat.scan)
+        return scans
+
+    def revisit(self, box: Box) -> None:
+        """Scan around a face that was just lost, whether or not anything changes there."""
+        for beat in self._beats:
+            if box.share_inside(beat.scan.window.box):
+                beat.scanned_s = -inf
+
+
+def _cells(box: Box) -> tuple[slice, slice]:
+    x0, y0, x1, y1 = (max(round(edge_px / CELL_PX), 0) for edge_px in box)
+    return slice(y0, y1), slice(x0, x1)

@@ -1,0 +1,51 @@
+"""Write outputs so that no input is overwritten, and no half-written file has the final name."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from eyeline.errors import EyelineError
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+def printable(path: AnyPath) -> str:
+    """A path as text that any table can hold, even if its name is not valid Unicode."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def protect(inputs: Iterable[AnyPath], outputs: Iterable[Path]) -> None:
+    """Refuse outputs that are inputs, by any link or spelling, or that share a name."""
+
+    def identity(path: Path) -> object:
+        return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+
+    taken = {identity(Path(path)): "an input" for path in inputs}
+    for output in outputs:
+        if (key := identity(output)) in taken:
+            raise EyelineError(f"{output}: is also {taken[key]}; choose another name")
+        taken[key] = "another output"
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Give a name to write to, which becomes `path` when the block ends without an error."""
+    if path.is_dir():
+        raise EyelineError(f"{path}: is a folder; give a file's name")
+    if path.exists() and not path.is_file():
+        yield path  # a pipe or a device, which a rename would replace
+        return
+    final = path.resolve()
+    draft = final.with_name(f"{final.stem[:200]}.partial-{os.getpid()}{final.suffix}")
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.touch()
+            yield draft
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise EyelineError(f"{path}: cannot be written: {error.strerror or error}") from error

@@ -1,0 +1,1 @@
+"""Frames, angles and cameras. `docs/conventions.md` fixes the axes and signs."""

@@ -1,0 +1,30 @@
+"""The similarity transform that best carries one set of 3D points onto another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eyeline.arrays import Floats
+
+
+class Similarity(NamedTuple):
+    rotation: Floats
+    scale: float
+    shift: Floats
+
+    def __call__(self, points: Floats) -> Floats:
+        return self.scale * points @ self.rotation.T + self.shift
+
+
+def fit_similarity(source: Floats, target: Floats, weights: Floats) -> Similarity:
+    """Umeyama's closed form, for N×3 points and N weights that sum to one."""
+    source_mean, target_mean = weights @ source, weights @ target
+    centred = source - source_mean
+    weighted = centred * weights[:, None]
+    covariance = target.T @ weighted
+    u, _, vt = np.linalg.svd(covariance)
+    if np.linalg.det(u @ vt) < 0:
+        u[:, 2] *= -1
+    rotation = u @ vt
+    scale = float(np.vdot(rotation, covariance) / np.vdot(weighted, centred))
+    return Similarity(rotation, scale, target_mean - scale * rotation @ source_mean)

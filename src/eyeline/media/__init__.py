@@ -1,0 +1,1 @@
+"""Reading photos, videos, cameras and streams, and writing pictures and videos."""

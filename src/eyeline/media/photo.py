@@ -1,0 +1,54 @@
+"""Read a photo with Pillow, upright, with what its EXIF says about the lens."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from eyeline.arrays import Pixels
+from eyeline.errors import InputError
+from eyeline.files import printable
+from eyeline.media.frame import Frame
+from eyeline.picture import ArrayPicture
+
+MAX_PHOTO_MEGAPIXELS = 175
+_FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "PPM", "GIF", "JPEG2000")
+# In these, further pictures are frames. In the rest they are previews, depth maps or pages.
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
+
+pillow_heif.register_heif_opener()
+
+
+def read_photo(path: Path) -> Frame | None:
+    """The photo in a file, or None if it is an animation or no picture at all."""
+    name = printable(path)
+    too_large = InputError(name, f"past the limit of {MAX_PHOTO_MEGAPIXELS} megapixels a photo")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            if image.format in _ANIMATED and getattr(image, "is_animated", False):
+                return None
+            if image.width * image.height > MAX_PHOTO_MEGAPIXELS * 1e6:
+                raise too_large
+            focal_mm = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
+            ImageOps.exif_transpose(image, in_place=True)
+            picture = ArrayPicture(_pixels(image))
+    except UnidentifiedImageError:
+        return None
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or f"truncated or damaged ({' '.join(str(error).split())})"
+        raise InputError(name, cause) from error
+    return Frame(name, 0, picture, focal_35mm=focal_mm if isinstance(focal_mm, int) and focal_mm > 0 else None)
+
+
+def _pixels(image: Image.Image) -> Pixels:
+    # Pillow's own conversion clips deep grey at 255.
+    if image.mode.startswith("I"):
+        return np.asarray(image).astype(np.uint16)
+    if image.mode == "F":
+        values = np.nan_to_num(np.asarray(image)).clip(0)
+        return np.asarray(values * (255 / max(values.max(), 1)), np.uint8)
+    return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))

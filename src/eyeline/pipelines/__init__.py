@@ -1,0 +1,1 @@
+"""The jobs that users run. They join the stages, and own the threads."""

@@ -1,0 +1,83 @@
+"""From the meshes in a frame to finished faces: head, eyes and contact, steadied over time."""
+
+from math import acos, degrees, sqrt
+
+import numpy as np
+
+from eyeline.arrays import Floats
+from eyeline.contact import ContactLatch, contact_score
+from eyeline.faces.follower import MEMORY_S
+from eyeline.faces.mesh import Mesh
+from eyeline.gaze.reader import EyeReader
+from eyeline.geometry.angles import camera_from_view, direction, euler_deg
+from eyeline.geometry.camera import Camera
+from eyeline.head import fit_pose
+from eyeline.picture import Picture
+from eyeline.pipelines.settings import Settings
+from eyeline.records import Face, Gaze, Head
+from eyeline.smoothing import Smoother
+
+# What changes from frame to frame in a face that holds still.
+ROTATION_JITTER = 0.01  # of the matrix: about 0.4°
+POSITION_JITTER = 0.004  # of the distance
+GAZE_JITTER = 0.22  # of the gaze's uncertainty
+
+
+class _History:
+    def __init__(self) -> None:
+        self.rotation, self.position, self.gaze = Smoother(0.08), Smoother(0.08), Smoother(0.12)
+        self.contact = ContactLatch()
+        self.seen_s = 0.0
+
+
+class Measurer:
+    def __init__(self, settings: Settings) -> None:
+        self._read_eyes = EyeReader(settings.model)
+        self._smooth = settings.smooth
+        self._histories: dict[int, _History] = {}
+
+    def __call__(
+        self, picture: Picture, meshes: dict[int, Mesh], camera: Camera, time_s: float | None
+    ) -> tuple[Face, ...]:
+        """A `time_s` of None is a photo, which owes nothing to any other picture."""
+        if time_s is None or not self._smooth:
+            return tuple(self._face(picture, i, mesh, camera, _History(), 0) for i, mesh in meshes.items())
+        self._histories = {i: h for i, h in self._histories.items() if 0 <= time_s - h.seen_s <= MEMORY_S}
+        for face_id in meshes.keys() - self._histories.keys():
+            self._histories[face_id] = _History()
+        return tuple(self._face(picture, i, mesh, camera, self._histories[i], time_s) for i, mesh in meshes.items())
+
+    def forget(self) -> None:
+        """Start a new video, whose ids are other people's."""
+        self._histories.clear()
+
+    def _face(
+        self, picture: Picture, face_id: int, mesh: Mesh, camera: Camera, history: _History, time_s: float
+    ) -> Face:
+        history.seen_s = time_s
+        pose = fit_pose(mesh.points_px, camera)
+        view_from_head = history.rotation(pose.view_from_head, time_s, ROTATION_JITTER)
+        position_m = history.position(pose.position_m, time_s, POSITION_JITTER * pose.position_m[2])
+        head = Head(*euler_deg(view_from_head), _triple(position_m))
+
+        eyes = self._read_eyes(picture, mesh.points_px, degrees(acos(min(pose.view_from_head[2, 2], 1))))
+        seen = (
+            face_id,
+            eyes.status,
+            mesh.box.intersection(picture.box),
+            head,
+            mesh.points_px[:, :2].astype(np.float32),
+        )
+        if eyes.gaze_deg is None or eyes.sd_deg is None:
+            return Face(*seen, eyes.eye_open)
+        sd_deg = sqrt(eyes.sd_deg @ eyes.sd_deg / 2)
+        gaze_deg = history.gaze(eyes.gaze_deg, time_s, GAZE_JITTER * sd_deg)
+        yaw_deg, pitch_deg = gaze_deg.tolist()
+        gaze = Gaze(yaw_deg, pitch_deg, sd_deg, _triple(camera_from_view(position_m) @ direction(yaw_deg, pitch_deg)))
+        score = contact_score(gaze_deg, eyes.sd_deg)
+        return Face(*seen, eyes.eye_open, gaze, score, history.contact(score, time_s))
+
+
+def _triple(vector: Floats) -> tuple[float, float, float]:
+    x, y, z = vector.tolist()
+    return x, y, z

@@ -1,0 +1,146 @@
+"""One pass over a source: decode, find faces and measure them, with the stages overlapped."""
+
+import threading
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from math import inf
+from pathlib import Path
+from typing import Unpack
+
+from eyeline.errors import EyelineError, InputError, InputWarning
+from eyeline.faces.follower import Follower
+from eyeline.faces.mesh import Mesh
+from eyeline.faces.search import Search
+from eyeline.media.frame import Frame
+from eyeline.media.source import Device, Files, open_file
+from eyeline.media.video import Video
+from eyeline.pipelines.measure import Measurer
+from eyeline.pipelines.progress import Progress
+from eyeline.pipelines.settings import Options, Settings
+from eyeline.pipelines.threads import ahead, cores, submitted
+from eyeline.records import Observation
+
+RECONNECT_S = 20.0
+# Each photo in hand is held whole, so memory sets this limit before the cores do.
+MAX_PHOTO_THREADS = 8
+
+Tracked = tuple[Frame, Observation]
+_Found = tuple[Frame, dict[int, Mesh]]
+
+
+class RunOptions(Options, total=False):
+    """The keywords of the functions that read a source for themselves."""
+
+    duration_s: float | None  # stop this long after each video's first frame
+    reconnect_s: float  # how long a lost camera or stream is waited for
+    progress: bool  # show a bar on standard error during long work
+    stop: threading.Event  # set it, from any thread, to end the run early and keep its results
+    on_problem: Callable[[InputError], object]  # told of each bad or truncated file; warns by default
+
+
+def warn(problem: InputError) -> None:
+    warnings.warn(str(problem), InputWarning, stacklevel=2)
+
+
+class Run:
+    """A source's observations, one a frame. Each iteration reads the source afresh."""
+
+    def __init__(self, source: Files | Device, **options: Unpack[RunOptions]) -> None:
+        self._duration_s = options.pop("duration_s", None) or inf
+        self._reconnect_s = options.pop("reconnect_s", RECONNECT_S)
+        self._shows_progress = options.pop("progress", False)
+        self._on_problem = options.pop("on_problem", warn)
+        self.stop = options.pop("stop", threading.Event())
+        self.settings = Settings(**options)  # type: ignore[misc]  # the run's own keys are gone
+        self.source = source
+        self.problems: list[InputError] = []
+        self._local = threading.local()
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that it reads, which no output may replace."""
+        return self.settings.files + (self.source.paths if isinstance(self.source, Files) else [])
+
+    def __iter__(self) -> Iterator[Observation]:
+        with closing(self.frames()) as frames:
+            yield from (observation for _, observation in frames)
+
+    def frames(self) -> Generator[Tracked]:
+        """Each observation with its frame, whose `picture.rgb()` gives the pixels."""
+        self.problems, measure = [], Measurer(self.settings)
+        with closing(Progress(self._shows_progress)) as progress:
+            if isinstance(self.source, Files):
+                clips = self._files(self.source, progress)
+            else:
+                clips = self._device(self.source, progress)
+            is_first = True
+            with closing(clips):
+                for clip in clips:
+                    try:
+                        with closing(clip):
+                            for frame, meshes in clip:
+                                if self.stop.is_set():
+                                    return
+                                yield frame, self._observe(frame, meshes, measure)
+                                is_first = False
+                    except InputError as problem:
+                        if is_first and not self.source.is_folder:
+                            raise
+                        self.problems.append(problem)
+                        self._on_problem(problem)
+                    measure.forget()
+
+    def _observe(self, frame: Frame, meshes: dict[int, Mesh], measure: Measurer) -> Observation:
+        try:
+            camera = self.settings.camera_for(frame.picture.size_px, frame.focal_35mm)
+        except EyelineError as error:
+            raise InputError(frame.source, str(error)) from error
+        faces = measure(frame.picture, meshes, camera, frame.time_s if frame.tick_s else None)
+        return Observation(frame.source, frame.index, frame.time_s, faces, camera)
+
+    def _device(self, device: Device, progress: Progress) -> Generator[Generator[_Found]]:
+        # No stage runs ahead of the next: a queue would only hold frames until they were late.
+        progress.start(None, "frame")
+        yield progress.counted(self._followed(device.frames(self._reconnect_s, self.stop)))
+
+    def _files(self, files: Files, progress: Progress) -> Generator[Generator[_Found]]:
+        """Photos are independent, so several are searched at once. A video has the cores to itself."""
+
+        def clip(opened: Callable[[], _Found | Video]) -> Generator[_Found]:
+            if not isinstance(video := opened(), Video):
+                yield video
+                return
+            if not files.is_folder:
+                progress.start(video.expected_frames, "frame")
+            with video:
+                found = ahead(self._followed(ahead(video.frames(), 4)), 4)
+                yield from progress.counted(found, within_file=files.is_folder)
+
+        if files.is_folder:
+            progress.start(len(files.paths), "file")
+        threads = min(cores(), MAX_PHOTO_THREADS)
+        with closing(submitted(self._open, files.paths, threads, threads)) as futures:
+            for future in futures:
+                yield clip(future.result)
+                if files.is_folder:
+                    progress.advance()
+
+    def _open(self, path: Path) -> _Found | Video:
+        opened = open_file(path)
+        return opened if isinstance(opened, Video) else (opened, self._search().in_photo(opened.picture))
+
+    def _followed(self, frames: Generator[Frame]) -> Generator[_Found]:
+        follower, start_s = Follower(self._search()), inf
+        with closing(frames):
+            for frame in frames:
+                start_s = min(start_s, frame.time_s)
+                if frame.time_s - start_s >= self._duration_s:
+                    return
+                yield frame, follower.update(frame.picture, frame.time_s)
+
+    def _search(self) -> Search:
+        """This thread's own networks."""
+        search: Search = getattr(self._local, "search", None) or Search()
+        self._local.search = search
+        return search

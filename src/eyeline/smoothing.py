@@ -1,0 +1,31 @@
+"""A filter that averages jitter away and lets real movement through at once."""
+
+from math import exp
+
+import numpy as np
+
+from eyeline.arrays import Floats
+
+
+class Smoother:
+    """An exponential mean whose gain rises to 1 as a step grows past the size of the jitter.
+
+    Unlike a One Euro filter it does not smooth the speed first, so a saccade arrives in one frame.
+
+    >>> smooth = Smoother(settle_s=0.1)
+    >>> [smooth(np.array([x]), i / 30, jitter=1).round(1).item() for i, x in enumerate([0.0, 1, 0, 10])]
+    [0.0, 0.3, 0.2, 10.0]
+    """
+
+    def __init__(self, settle_s: float) -> None:
+        self._settle_s = settle_s
+        self._last: tuple[Floats, float] | None = None
+
+    def __call__(self, value: Floats, time_s: float, jitter: float) -> Floats:
+        if self._last:
+            before, before_s = self._last
+            step = value - before
+            surprise = float(np.vdot(step, step)) / (3 * jitter) ** 2
+            value = value - step * exp((before_s - time_s) / self._settle_s - surprise**2)
+        self._last = value, time_s
+        return value

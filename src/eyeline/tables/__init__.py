@@ -1,0 +1,1 @@
+"""Tables of results, as CSV, Parquet, JSON lines or pandas."""

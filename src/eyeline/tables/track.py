@@ -1,0 +1,47 @@
+"""The track table: one row a face a frame."""
+
+from eyeline.records import Face, Observation, Status
+from eyeline.tables.writers import Columns, Row
+
+FORMAT_VERSION = 1
+
+COLUMNS: Columns = {
+    "source": str,
+    "frame": int,
+    "time_s": float,
+    "face_id": int,
+    "status": str,
+    **dict.fromkeys(("x0_px", "y0_px", "x1_px", "y1_px"), float),
+    **dict.fromkeys(("head_yaw_deg", "head_pitch_deg", "head_roll_deg"), float),
+    **dict.fromkeys(("head_x_m", "head_y_m", "head_z_m"), float),
+    **dict.fromkeys(("gaze_yaw_deg", "gaze_pitch_deg", "gaze_sd_deg", "gaze_x", "gaze_y", "gaze_z"), float),
+    "eye_open": float,
+    "contact_score": float,
+    "contact": bool,
+}
+
+
+def rows(observation: Observation) -> list[Row]:
+    start = (observation.source, observation.frame, round(observation.time_s, 6))
+    if not observation.faces:
+        return [(*start, None, Status.NO_FACE.value, *[None] * (len(COLUMNS) - 5))]
+    return [(*start, *_cells(face)) for face in observation.faces]
+
+
+def _cells(face: Face) -> Row:
+    head, gaze = face.head, face.gaze
+    return (
+        face.id,
+        face.status.value,
+        *_rounded(1, *face.box),
+        *_rounded(2, head.yaw_deg, head.pitch_deg, head.roll_deg),
+        *_rounded(4, *head.position_m),
+        *(_rounded(2, gaze.yaw_deg, gaze.pitch_deg, gaze.sd_deg) + _rounded(5, *gaze.vector) if gaze else [None] * 6),
+        *_rounded(3, face.eye_open),
+        *_rounded(6, face.contact_score),
+        face.contact,
+    )
+
+
+def _rounded(digits: int, *values: float | None) -> list[float | None]:
+    return [None if value is None else round(value, digits) + 0.0 for value in values]

@@ -1,0 +1,100 @@
+"""Write any table as its rows are made. A cell of None is empty in CSV, and null elsewhere."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
+
+from eyeline.errors import EyelineError
+from eyeline.files import AnyPath, drafted
+
+if TYPE_CHECKING:
+    import pandas
+
+Row: TypeAlias = tuple[str | int | float | bool | None, ...]
+Columns: TypeAlias = dict[str, type]
+Write: TypeAlias = Callable[[Sequence[Row]], None]
+
+STDOUT = "-"
+FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_ROW_GROUP = 16_384
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def table_writer(target: AnyPath, columns: Columns, format: str | None = None) -> Iterator[Write]:
+    """Give a function that adds rows to a file, or to standard output if `target` is "-"."""
+    path = Path(target)
+    format = format or ("csv" if target == STDOUT else FORMATS.get(path.suffix.lower()))
+    if format not in FORMATS.values():
+        raise EyelineError(f"{target}: a table's name should end in .csv, .parquet or .jsonl")
+    with ExitStack() as stack:
+        draft = None if target == STDOUT else stack.enter_context(drafted(path))
+        if format == "parquet":
+            sink = stack.enter_context(draft.open("wb")) if draft else sys.stdout.buffer
+            yield stack.enter_context(_parquet(sink, columns))
+        else:
+            text = stack.enter_context(draft.open("w", encoding="utf-8", newline="")) if draft else sys.stdout
+            write = (_csv if format == "csv" else _json_lines)(text, columns)
+            yield write
+            write([])  # a table without rows still has its header
+
+
+def _csv(file: TextIO, columns: Columns) -> Write:
+    writer, header = csv.writer(file, lineterminator="\n"), [list(columns)]
+    spelling: dict[type, Callable[[Any], str]] = {str: _as_text, bool: json.dumps}
+    special = [(index, spelling[kind]) for index, kind in enumerate(columns.values()) if kind in spelling]
+
+    def write(rows: Sequence[Row]) -> None:
+        lines: list[list[Any]] = [list(row) for row in rows]
+        for line in lines:
+            for index, spell in special:
+                line[index] = None if line[index] is None else spell(line[index])
+        writer.writerows(header + lines)
+        header.clear()
+        file.flush()
+
+    return write
+
+
+def _as_text(path: str) -> str:
+    """Keep a spreadsheet from running a file's name as a formula. It still names the same file."""
+    return f"./{path}" if path.startswith(_FORMULA_STARTS) else path
+
+
+def _json_lines(file: TextIO, columns: Columns) -> Write:
+    def write(rows: Sequence[Row]) -> None:
+        file.write("".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows))
+        file.flush()
+
+    return write
+
+
+@contextmanager
+def _parquet(file: Any, columns: Columns) -> Iterator[Write]:
+    import pyarrow.parquet  # slow to import, and most runs do not need it
+
+    kinds = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
+    schema = pyarrow.schema({name: kinds[kind] for name, kind in columns.items()})
+    waiting: list[Row] = []
+
+    def write(rows: Sequence[Row], least: int = _ROW_GROUP) -> None:
+        waiting.extend(rows)
+        if len(waiting) >= least:
+            writer.write_table(pyarrow.table(list(zip(*waiting, strict=True)), schema=schema))
+            waiting.clear()
+
+    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        yield write
+        write((), least=1)
+
+
+def data_frame(rows: Iterable[Row], columns: Columns) -> "pandas.DataFrame":
+    import pandas  # as above
+
+    kinds = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
+    table = pandas.DataFrame(list(rows), columns=list(columns))
+    return table.astype({name: kinds[kind] for name, kind in columns.items()})

@@ -1,0 +1,49 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+import eyeline
+from eyeline.cli import main
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+COMMAND = [sys.executable, "-m", "eyeline"]
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public recordings, which are not part of the project."""
+    folder = Path(os.environ.get("EYELINE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("set EYELINE_DATA to the folder of test recordings")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample_table():
+    return eyeline.track_table(eyeline.SAMPLE)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run the command in an empty folder. An exception that would print a traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def screen():
+    """The environment of a process that has a virtual screen."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    pytest.importorskip("tkinter")
+    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24"], stdout=subprocess.PIPE) as server:
+        yield os.environ | {"DISPLAY": f":{int(server.stdout.readline())}"}
+        server.terminate()

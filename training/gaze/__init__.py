@@ -1,0 +1,1 @@
+"""The gaze network: its samples, their augmentation, its layers and its training."""

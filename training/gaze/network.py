@@ -1,0 +1,64 @@
+"""The network's layers. It reads a band and its mirror image alike, so it cannot favour a side."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from eyeline.gaze.band import BAND_SIZE_PX, EYE_LINE_PX, EYE_PLACES_PX, EYES_APART_PX
+from eyeline.gaze.reader import OUTPUTS
+
+EYE_WIDTH_PX, EYE_HEIGHT_PX = BAND_SIZE_PX[0] - EYES_APART_PX, 40
+# The last layer works in these units, to keep its values near 1.
+GAZE_UNIT_DEG, SD_UNIT_DEG, APERTURE_UNIT_MM, SLIP_UNIT_PX = 15.0, 4.0, 5.0, 5.0
+
+
+def _tower(layers: list[tuple[int, int]], cells: int, features: int) -> nn.Sequential:
+    """Convolutions, given as (channels, stride), and a dense layer over their `cells` places."""
+    modules, before = [], 1
+    for channels, stride in layers:
+        size = 5 if before == 1 else 3
+        modules += [
+            nn.Conv2d(before, channels, size, stride, size // 2, bias=False),
+            nn.BatchNorm2d(channels),
+            nn.ReLU(True),
+        ]
+        before = channels
+    return nn.Sequential(*modules, nn.Flatten(), nn.Linear(before * cells, features), nn.ReLU(True))
+
+
+def _standardised(grey: Tensor) -> Tensor:
+    centred = grey - grey.mean((2, 3), keepdim=True)
+    return centred / (centred.abs().mean((2, 3), keepdim=True) + 2)
+
+
+class GazeNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.eye = _tower([(16, 2), (32, 2), (32, 1), (64, 2), (64, 1)], 8 * 5, 128)
+        self.context = _tower([(8, 2), (24, 2), (32, 2), (48, 2)], 5 * 3, 64)
+        self.head = nn.Sequential(
+            nn.Linear(320, 160), nn.ReLU(True), nn.Linear(160, 96), nn.ReLU(True), nn.Linear(96, 8)
+        )
+
+    def forward(self, band: Tensor) -> tuple[Tensor, ...]:
+        """From N×1×96×160 grey levels (0 to 255) to `OUTPUTS`."""
+        count, top = len(band), EYE_LINE_PX - EYE_HEIGHT_PX // 2
+        both = torch.cat([band, band.flip(3)])
+        eyes = self.eye(_standardised(both[:, :, top : top + EYE_HEIGHT_PX, :EYE_WIDTH_PX]))
+        context = self.context(_standardised(functional.avg_pool2d(both, 2)))
+        values = self.head(torch.cat([eyes, torch.cat([eyes[count:], eyes[:count]]), context], 1))
+        plain, mirrored = values[:count], values[count:]
+        gaze = (plain[:, :2] + mirrored[:, :2] * band.new_tensor([-1, 1])) * (GAZE_UNIT_DEG / 2)
+        sd = torch.exp((plain[:, 2:4] + mirrored[:, 2:4]) / 2) * SD_UNIT_DEG
+        apertures = torch.cat([plain[:, 4:5], mirrored[:, 4:5]], 1) * APERTURE_UNIT_MM
+        slips = torch.stack([plain[:, 6:], mirrored[:, 6:] * band.new_tensor([-1, 1])], 1) * SLIP_UNIT_PX
+        visible = torch.cat([plain[:, 5:6], mirrored[:, 5:6]], 1)
+        return gaze, sd, apertures, visible, slips + band.new_tensor(EYE_PLACES_PX)
+
+
+def export(network: GazeNetwork, path: Path) -> None:
+    band = torch.zeros(1, 1, *BAND_SIZE_PX[::-1])
+    network = network.cpu().eval().to(memory_format=torch.contiguous_format)
+    torch.onnx.export(network, (band,), path, input_names=["band"], output_names=OUTPUTS, dynamo=False)

@@ -1,0 +1,100 @@
+"""Labelled canvases around the eyes: rendered, or cut from real photos."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from PIL import Image
+
+from eyeline.arrays import Floats
+from eyeline.faces.search import Search
+from eyeline.gaze.band import BAND_SIZE_PX, band_window
+from eyeline.geometry.angles import turned_deg
+from eyeline.geometry.landmarks import EYE_CORNERS
+from eyeline.geometry.planar import transform
+from eyeline.picture import ArrayPicture, Picture
+from training.intel import IntelGaze
+from training.render.face import CANVAS_SIZE_PX, Shot, render
+from training.render.sitter import Sitter
+
+# A label that is not known is NaN, and takes no part in the loss.
+SAMPLE = np.dtype(
+    [
+        ("grey", np.uint8, CANVAS_SIZE_PX[::-1]),
+        ("corners_px", np.float32, (4, 2)),
+        ("gaze_deg", np.float32, 2),
+        ("apertures_mm", np.float32, 2),
+        ("visible", np.float32, 2),
+    ]
+)
+Samples = NDArray[np.void]
+
+OWN_EYES_SHARE = 0.1
+MAX_IN_SOCKET_DEG = (48, 36)
+
+
+def random_shot(rng: Generator) -> Shot:
+    worn = dict(
+        zip(
+            ("glasses", "sunglasses", "fringe", "mask", "hand"),
+            rng.random(5) < (0.35, 0.025, 0.12, 0.15, 0.05),
+            strict=True,
+        )
+    )
+    seed = int(rng.integers(2**63))
+    if rng.random() < OWN_EYES_SHARE:
+        return Shot(seed, **worn)
+    head_deg = np.clip(rng.normal(0, (24, 10)), (-52, -32), (52, 32))
+    while True:
+        # Eyes mostly stay near the head's direction, but those that hold the lens matter most.
+        gaze_deg = rng.uniform((-24, -20), (24, 20)) if rng.random() < 0.55 else rng.normal(head_deg, (20, 17))
+        if np.hypot(*(gaze_deg - head_deg) / MAX_IN_SOCKET_DEG) < 1:
+            break
+    closure = np.full(2, min(rng.uniform(0, 1.4), 1) if rng.random() < 0.12 else 0.0)
+    if rng.random() < 0.1:
+        closure[rng.integers(2)] *= rng.random() ** 2
+    return Shot(seed, tuple(head_deg), tuple(gaze_deg), tuple(closure), **worn)
+
+
+def rendered(sitters: list[Sitter], seed: list[int], count: int) -> Samples:
+    rng, samples = np.random.default_rng(seed), np.empty(count, SAMPLE)
+    for index in range(count):
+        shot = random_shot(rng)
+        result = render(sitters[rng.integers(len(sitters))], shot)
+        samples[index] = (result.grey, result.corners_px, shot.gaze_deg or (0, 0), result.apertures_mm, result.visible)
+    return samples
+
+
+def photographed(picture: Picture, points_px: Floats, gaze_deg: tuple[float, float]) -> Samples:
+    """One real face, whose eyes are taken to be in view."""
+    corners_px = points_px[EYE_CORNERS, :2]
+    band = band_window(corners_px)
+    window = band._replace(width_px=band.width_px * CANVAS_SIZE_PX[0] / BAND_SIZE_PX[0])
+    corners_px = transform(np.linalg.inv(window.image_from_crop(CANVAS_SIZE_PX)), corners_px)
+    grey = picture.crop_grey(window, CANVAS_SIZE_PX)
+    return np.array([(grey, corners_px, turned_deg(gaze_deg, -window.turn_rad), np.nan, 1)], SAMPLE)
+
+
+def labelled_faces(labels: Path) -> Iterator[tuple[dict[str, str], Picture, Floats]]:
+    """Each row of a table of photos, with the photo and the mesh of its largest face."""
+    search = Search()
+    with labels.open(newline="") as file:
+        for row in csv.DictReader(file):
+            picture = ArrayPicture(np.asarray(Image.open(labels.parent / row["file"]).convert("RGB")))
+            if face := search.in_photo(picture).get(0):
+                yield row, picture, face.points_px
+
+
+def pointing04(folder: Path, teacher: IntelGaze) -> Samples:
+    """Real turned heads. People look where their head points sideways, but not up and down."""
+    samples = []
+    for row, picture, points_px in labelled_faces(folder / "labels.csv"):
+        yaw_deg, pitch_deg = float(row["head_yaw_deg"]), float(row["head_pitch_deg"])
+        if abs(yaw_deg) <= 45 and abs(pitch_deg) <= 30:
+            samples.append(
+                photographed(picture, points_px, (yaw_deg, teacher(picture, points_px, (yaw_deg, pitch_deg))[1]))
+            )
+    return np.concatenate(samples)
