@@ -1,21 +1,18 @@
 """Labelled canvases around the eyes: rendered, or cut from real photos."""
 
-import csv
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from PIL import Image
 
 from eyeline.arrays import Floats
-from eyeline.faces.search import Search
 from eyeline.gaze.band import BAND_SIZE_PX, band_window
 from eyeline.geometry.angles import turned_deg
 from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.geometry.planar import transform
-from eyeline.picture import ArrayPicture, Picture
+from eyeline.picture import Picture
+from training.gaze.labels import labelled_faces, read_labels
 from training.intel import IntelGaze
 from training.render.face import CANVAS_SIZE_PX, Shot, render
 from training.render.sitter import Sitter
@@ -32,7 +29,6 @@ SAMPLE = np.dtype(
 )
 Samples = NDArray[np.void]
 
-OWN_EYES_SHARE = 0.1
 MAX_IN_SOCKET_DEG = (48, 36)
 
 
@@ -45,8 +41,6 @@ def random_shot(rng: Generator) -> Shot:
         )
     )
     seed = int(rng.integers(2**63))
-    if rng.random() < OWN_EYES_SHARE:
-        return Shot(seed, **worn)
     head_deg = np.clip(rng.normal(0, (24, 10)), (-52, -32), (52, 32))
     while True:
         # Eyes mostly stay near the head's direction, but those that hold the lens matter most.
@@ -64,7 +58,7 @@ def rendered(sitters: list[Sitter], seed: list[int], count: int) -> Samples:
     for index in range(count):
         shot = random_shot(rng)
         result = render(sitters[rng.integers(len(sitters))], shot)
-        samples[index] = (result.grey, result.corners_px, shot.gaze_deg or (0, 0), result.apertures_mm, result.visible)
+        samples[index] = (result.grey, result.corners_px, shot.gaze_deg, result.apertures_mm, result.visible)
     return samples
 
 
@@ -78,23 +72,10 @@ def photographed(picture: Picture, points_px: Floats, gaze_deg: tuple[float, flo
     return np.array([(grey, corners_px, turned_deg(gaze_deg, -window.turn_rad), np.nan, 1)], SAMPLE)
 
 
-def labelled_faces(labels: Path) -> Iterator[tuple[dict[str, str], Picture, Floats]]:
-    """Each row of a table of photos, with the photo and the mesh of its largest face."""
-    search = Search()
-    with labels.open(newline="") as file:
-        for row in csv.DictReader(file):
-            picture = ArrayPicture(np.asarray(Image.open(labels.parent / row["file"]).convert("RGB")))
-            if face := search.in_photo(picture).get(0):
-                yield row, picture, face.points_px
-
-
 def pointing04(folder: Path, teacher: IntelGaze) -> Samples:
     """Real turned heads. People look where their head points sideways, but not up and down."""
-    samples = []
-    for row, picture, points_px in labelled_faces(folder / "labels.csv"):
-        yaw_deg, pitch_deg = float(row["head_yaw_deg"]), float(row["head_pitch_deg"])
-        if abs(yaw_deg) <= 45 and abs(pitch_deg) <= 30:
-            samples.append(
-                photographed(picture, points_px, (yaw_deg, teacher(picture, points_px, (yaw_deg, pitch_deg))[1]))
-            )
-    return np.concatenate(samples)
+    heads = read_labels(folder / "labels.csv", ("head_yaw_deg", "head_pitch_deg"))
+    faces = labelled_faces({path: head for path, head in heads.items() if abs(head[0]) <= 45 and abs(head[1]) <= 30})
+    return np.concatenate(
+        [photographed(picture, mesh, (head[0], teacher(picture, mesh, head)[1])) for head, picture, mesh in faces]
+    )

@@ -21,10 +21,13 @@ class LidMotion(NamedTuple):
     @classmethod
     def following(cls, yaw_deg: float, pitch_deg: float, rng: Generator) -> "LidMotion":
         """For an eye that has turned this far in its socket. The rates differ between people."""
-        region, upper, lower, skew = rng.uniform((0.025, 0.09, 0, 0), (0.065, 0.16, 0.04, 0.03))
+        region, upper, lower, skew = rng.uniform((0.025, 0.12, -0.015, 0), (0.065, 0.22, 0.035, 0.03))
         # A lid has less room to rise than to fall.
-        rise_deg = 22 * np.tanh(pitch_deg / 22) if pitch_deg > 0 else pitch_deg
-        return cls(-region * pitch_deg, -upper * float(rise_deg), -lower * pitch_deg, -skew * yaw_deg)
+        rise_deg = np.tanh(pitch_deg / (room_deg := 18 if pitch_deg > 0 else 40)) * room_deg
+        # Sitters smile and attend; at rest, or tired, both lids hang lower.
+        slack_mm = rng.normal((0.15, 0.55), (0.4, 0.45))
+        upper_mm, lower_mm = slack_mm - (upper * rise_deg, lower * pitch_deg)
+        return cls(-region * pitch_deg, float(upper_mm), float(lower_mm), -skew * yaw_deg)
 
 
 class Moved(NamedTuple):
@@ -40,13 +43,16 @@ def move(socket: Socket, motion: LidMotion, fold: float, closure: float, x_mm: F
     arch = 1 - across**2
     lower = socket.lower_mm + motion.lower_mm * arch
     # A fold hangs lower than the lid itself, and most toward the nose.
-    fold_mm = fold * (0.9 - 1.2 * across * np.sign(socket.middle_mm)) * np.sqrt(arch)
+    fold_mm = fold * (0.7 - 0.7 * across * np.sign(socket.middle_mm)) * np.sqrt(arch)
     upper = np.minimum(socket.upper_mm + (motion.upper_mm + motion.skew_mm * across) * arch + fold_mm, lower)
     gap = lower - upper
     upper, lower = upper + 0.88 * closure * gap, lower - 0.12 * closure * gap
 
     off_centre_mm = np.hypot((x_mm - socket.middle_mm) / 1.3, y_mm - socket.iris_mm[1])
     y_mm = y_mm - motion.region_mm * ramp(off_centre_mm, 24, 9)
+    # A fold also hooks the inner corner downward.
+    inward_mm = (socket.middle_mm - x_mm) * np.sign(socket.middle_mm)
+    y_mm = y_mm - 1.6 * fold * ramp(inward_mm, 2, 13) * ramp(off_centre_mm, 22, 12)
     was_upper, was_lower = socket.lids_mm(x_mm)
     is_upper, is_lower = (np.interp(x_mm, socket.x_mm, lid).astype(np.float32) for lid in (upper, lower))
     below, above = y_mm - is_upper, is_lower - y_mm

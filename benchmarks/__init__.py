@@ -1,0 +1,1 @@
+"""The programs behind `docs/figures.md`. Each prints Markdown tables."""
