@@ -16,7 +16,7 @@ from tests.clips import at, person, sample_frames, scene, write_video
 
 def observation(time_s, *scores):
     faces = (
-        eyeline.Face(i, "ok", None, None, None, 1, None, s, None if s is None else s > 0.5)
+        eyeline.Face(i, "ok", None, None, None, (1, 1), None, s, None if s is None else s > 0.5)
         for i, s in enumerate(scores)
     )
     return eyeline.Observation("", 0, time_s, tuple(faces), None)

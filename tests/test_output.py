@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 import eyeline
-from eyeline.media import writer
+from eyeline.media.encoder import ENCODERS
 from tests.clips import at, frame_times_s, sample_frames, scene, write_video
 from tests.conftest import COMMAND
 
@@ -59,7 +59,7 @@ def test_the_sidecar_says_how_the_table_was_made(cli, clip, tmp_path):
 
 @pytest.mark.parametrize("encoder", ["libx264", "mpeg4"])
 def test_the_overlay_has_the_inputs_frames_and_times(cli, tmp_path, monkeypatch, encoder):
-    monkeypatch.setattr(writer, "ENCODERS", {encoder: writer.ENCODERS[encoder]})
+    monkeypatch.setattr("eyeline.media.encoder.ENCODERS", {encoder: ENCODERS[encoder]})
     odd = [frame[:-1, :-1] for frame in sample_frames()[:5]]
     source = write_video(tmp_path / "a.mkv", odd, [120, 150, 400, 408, 900], codec="ffv1")
     assert cli("track", source, "--overlay", "o.mp4").exit_code == 0

@@ -28,5 +28,6 @@ def load_sitters(folder: Path) -> list[Sitter]:
 
 
 def training_sitters(data: Path) -> list[Sitter]:
-    """London's sitters are drawn more often: their photos are sharp, and their ages are our users'."""
-    return load_sitters(data / "london") * 3 + load_sitters(data / "portraits")
+    """London's photos are sharp, and only its neutral ones show lids at rest, so these are drawn most."""
+    london = load_sitters(data / "london/neutral_front") * 3 + load_sitters(data / "london/smiling_front") * 2
+    return london + load_sitters(data / "portraits")

@@ -63,4 +63,8 @@ def subjects(faces: Sequence[Face]) -> list[Face]:
 
 def photo_score(faces: Sequence[Face]) -> float:
     """How surely the least sure of these faces looks at the lens with open eyes. Unread eyes count as 0."""
-    return min(((f.contact_score or 0) * min((f.eye_open or 0) / WIDE_AWAKE, 1) for f in faces), default=0)
+    return min(((f.contact_score or 0) * min(_least_open(f) / WIDE_AWAKE, 1) for f in faces), default=0)
+
+
+def _least_open(face: Face) -> float:
+    return min((each for each in face.each_eye_open if each is not None), default=0)

@@ -1,6 +1,7 @@
 """The one place where a network runs. Each instance belongs to one thread at a time."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -14,6 +15,8 @@ from eyeline.arrays import Floats, Pixels
 from eyeline.errors import InputError
 
 MODELS = Path(__file__).with_name("models")
+# Two threads that muted at once could restore each other's silence for good.
+_MUTING = threading.Lock()
 
 
 @cache
@@ -25,7 +28,7 @@ def _swallow_greeting() -> None:
 
 @contextmanager
 def _muted_stderr() -> Iterator[None]:
-    with open(os.devnull, "wb") as null, open(os.dup(2), "wb") as kept:  # noqa: PTH123
+    with _MUTING, open(os.devnull, "wb") as null, open(os.dup(2), "wb") as kept:  # noqa: PTH123
         os.dup2(null.fileno(), 2)
         try:
             yield
@@ -54,20 +57,20 @@ class LiteNetwork:
 
 
 class OnnxNetwork:
-    """One of our own networks, or a user's in its place: a grey crop in, named arrays out."""
+    """One of our own networks, or a user's in its place."""
 
-    def __init__(self, path: Path, size_px: tuple[int, int], outputs: Sequence[str]) -> None:
-        self._outputs = outputs
+    def __init__(self, path: Path, shapes: dict[str, tuple[int, ...]], outputs: Sequence[str]) -> None:
+        self._shapes, self._outputs = shapes, outputs
         try:
             with _muted_stderr():
                 self._network = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
-                self(np.zeros(size_px[::-1], np.uint8))
+                self(**{name: np.zeros(shape) for name, shape in shapes.items()})
         except OSError as error:
             raise InputError(path, error.strerror or str(error)) from error
         except cv2.error as error:
-            wanted = f"a {size_px[0]}×{size_px[1]} grey image to {', '.join(outputs)}"
-            raise InputError(path, f"not an ONNX network from {wanted}") from error
+            raise InputError(path, f"not an ONNX network from {', '.join(shapes)} to {', '.join(outputs)}") from error
 
-    def __call__(self, grey: Pixels) -> list[Floats]:
-        self._network.setInput(grey[None, None].astype(np.float32))
-        return [np.asarray(output[0], float) for output in self._network.forward(self._outputs)]
+    def __call__(self, **inputs: Floats | Pixels) -> list[Floats]:
+        for name, values in inputs.items():
+            self._network.setInput(values.astype(np.float32).reshape(self._shapes[name]), name)
+        return [np.asarray(output, np.float32) for output in self._network.forward(self._outputs)]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from math import ceil, floor, log2, sqrt
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,12 +12,29 @@ from eyeline.errors import EyelineError
 from eyeline.geometry.planar import Box, Window
 
 
+class Plane(NamedTuple):
+    """Stored pixels that may be changed in place: one channel, or several of the same size."""
+
+    pixels: Pixels
+    from_image: Floats
+    black: float | None  # None for chroma, which has no brightness to scale
+    white: float
+
+
+def array_plane(pixels: Pixels) -> Plane:
+    """The colour channels of an upright array."""
+    colour = (
+        pixels[..., :3] if pixels.ndim == 3 and pixels.shape[2] > 2 else pixels[..., 0] if pixels.ndim == 3 else pixels
+    )
+    return Plane(colour, np.eye(3), 0, np.iinfo(pixels.dtype).max)
+
+
 class Picture(ABC):
     """Stored pixels, and the map to them from the displayed image (rotation, mirror, pixel shape)."""
 
     def __init__(self, size_px: tuple[int, int], stored_from_image: Floats | None = None) -> None:
         self.size_px = size_px
-        self._stored_from_image = np.eye(3) if stored_from_image is None else stored_from_image
+        self.stored_from_image = np.eye(3) if stored_from_image is None else stored_from_image
 
     @property
     def box(self) -> Box:
@@ -24,16 +42,16 @@ class Picture(ABC):
 
     def crop_rgb(self, window: Window, size_px: tuple[int, int]) -> Pixels:
         """The window's contents, black beyond the picture's edge."""
-        return self._warp_rgb(self._stored_from_image @ window.image_from_crop(size_px), size_px)
+        return self._warp_rgb(self.stored_from_image @ window.image_from_crop(size_px), size_px)
 
     def crop_grey(self, window: Window, size_px: tuple[int, int]) -> Pixels:
-        return self._warp_grey(self._stored_from_image @ window.image_from_crop(size_px), size_px)
+        return self._warp_grey(self.stored_from_image @ window.image_from_crop(size_px), size_px)
 
     def rgb(self) -> Pixels:
         """The whole displayed image, as a new height × width × 3 array."""
-        if np.array_equal(self._stored_from_image, np.eye(3)):
+        if np.array_equal(self.stored_from_image, np.eye(3)):
             return self._stored_rgb()
-        return resample(self._stored_rgb(), self._stored_from_image, self.size_px)
+        return resample(self._stored_rgb(), self.stored_from_image, self.size_px)
 
     @abstractmethod
     def _stored_rgb(self) -> Pixels: ...
@@ -85,7 +103,7 @@ def resample(plane: Pixels, plane_from_crop: Floats, size_px: tuple[int, int], f
     left, right = _span(x, a * width, b * height, step, plane.shape[1])
     top, bottom = _span(y, c * width, d * height, step, plane.shape[0])
     if right <= left or bottom <= top:
-        return np.full((height, width, *plane.shape[2:]), fill, np.uint8)
+        return np.full((height, width, *plane.shape[2:]), fill, plane.dtype)
     part = plane[top:bottom, left:right]
     for _ in range(halvings):
         part = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

@@ -44,10 +44,16 @@ class Face:
     box: Box
     head: Head
     landmarks_px: Floats = field(repr=False, compare=False)  # the mesh's 468 points, as (x, y)
-    eye_open: float | None = None
+    each_eye_open: tuple[float | None, float | None] = (None, None)  # image left, then image right
     gaze: Gaze | None = None
     contact_score: float | None = None
     contact: bool | None = None
+
+    @property
+    def eye_open(self) -> float | None:
+        """From 0 for shut to 1 for wide open: the mean of the eyes that are in view."""
+        seen = [each for each in self.each_eye_open if each is not None]
+        return sum(seen) / len(seen) if seen else None
 
 
 @dataclass(frozen=True, slots=True)

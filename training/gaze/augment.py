@@ -44,11 +44,15 @@ def _view(sample: np.void, rng: Generator) -> tuple[Pixels, Floats, Floats, Floa
     window = band_window((corners_px + (corners_px - corners_px.mean(axis=0)) * rng.normal(0, 0.025) + slip_px) * scale)
     band_from_canvas = np.linalg.inv(window.image_from_crop(BAND_SIZE_PX))
     eyes_px = transform(band_from_canvas, corners_px.reshape(2, 2, 2).mean(axis=1) * scale)
-    band = ArrayPicture(_photographed(grey, size_px, zoom, rng)).crop_grey(window, BAND_SIZE_PX)
+    grey = photographed_by_webcam(grey, size_px, zoom, rng)
+    if rng.random() < 0.15:
+        # The picture's edge, or something flat, cuts the face off below the eyes.
+        grey[int(len(grey) * rng.uniform(0.55, 0.9)) :] = rng.integers(200)
+    band = ArrayPicture(grey).crop_grey(window, BAND_SIZE_PX)
     return band, eyes_px, turned_deg(sample["gaze_deg"], -window.turn_rad), sample["visible"] * (not lost)
 
 
-def _photographed(grey: Pixels, size_px: Sequence[int], zoom: float, rng: Generator) -> Pixels:
+def photographed_by_webcam(grey: Pixels, size_px: Sequence[int], zoom: float, rng: Generator) -> Pixels:
     if zoom < 0.7:
         grey = cv2.blur(grey, (2 * int(0.5 / zoom + 0.3) + 1,) * 2)
     grey = cv2.resize(grey, size_px)
@@ -66,7 +70,4 @@ def _photographed(grey: Pixels, size_px: Sequence[int], zoom: float, rng: Genera
     if rng.random() < 0.45:
         encoded = cv2.imencode(".jpg", grey, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 95))))[1]
         grey = cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE)
-    if rng.random() < 0.15:
-        # The picture's edge, or something flat, cuts the face off below the eyes.
-        grey[int(len(grey) * rng.uniform(0.55, 0.9)) :] = rng.integers(200)
     return grey

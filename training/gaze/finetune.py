@@ -10,12 +10,14 @@ import numpy as np
 import torch
 
 import eyeline
+from eyeline.arrays import Floats
 from eyeline.faces.search import Search
 from eyeline.files import drafted, protect
 from eyeline.media.video import Video
-from training.gaze.fit import fit
+from training.fit import fit
+from training.gaze.augment import augmented
 from training.gaze.labels import labelled_faces, read_labels
-from training.gaze.network import GazeNetwork, export
+from training.gaze.network import GazeNetwork, export, loss
 from training.gaze.samples import Samples, photographed, rendered
 from training.gaze.train import WEIGHTS
 from training.iris import IrisFinder
@@ -39,11 +41,13 @@ def finetune(samples: Samples, output: Path, steps: int = STEPS) -> None:
     network, renders = GazeNetwork(), rehearsal()
     network.load_state_dict(torch.load(WEIGHTS))
 
-    def draw(rng: np.random.Generator) -> Samples:
-        return np.concatenate([rng.choice(samples, OWN_IN_BATCH), rng.choice(renders, REHEARSED_IN_BATCH)])
+    def draw(rng: np.random.Generator) -> dict[str, Floats]:
+        return augmented(
+            np.concatenate([rng.choice(samples, OWN_IN_BATCH), rng.choice(renders, REHEARSED_IN_BATCH)]), rng
+        )
 
     with drafted(output) as draft:
-        fit(network, draw, steps, 0, RATE)
+        fit(network, loss, draw, steps, 0, RATE)
         export(network, draft)
 
 

@@ -1,4 +1,4 @@
-"""The network's layers. It reads a band and its mirror image alike, so it cannot favour a side."""
+"""The network's layers and loss. It reads a band and its mirror image alike, so it cannot favour a side."""
 
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from eyeline.gaze.reader import OUTPUTS
 EYE_WIDTH_PX, EYE_HEIGHT_PX = BAND_SIZE_PX[0] - EYES_APART_PX, 40
 # The last layer works in these units, to keep its values near 1.
 GAZE_UNIT_DEG, SD_UNIT_DEG, APERTURE_UNIT_MM, SLIP_UNIT_PX = 15.0, 4.0, 5.0, 5.0
+# Through a narrower slit than this, the gaze is not asked for.
+READABLE_APERTURE_MM = 1.5
 
 
 def _tower(layers: list[tuple[int, int]], cells: int, features: int) -> nn.Sequential:
@@ -28,7 +30,7 @@ def _tower(layers: list[tuple[int, int]], cells: int, features: int) -> nn.Seque
     return nn.Sequential(*modules, nn.Flatten(), nn.Linear(before * cells, features), nn.ReLU(True))
 
 
-def _standardised(grey: Tensor) -> Tensor:
+def standardised(grey: Tensor) -> Tensor:
     centred = grey - grey.mean((2, 3), keepdim=True)
     return centred / (centred.abs().mean((2, 3), keepdim=True) + 2)
 
@@ -46,8 +48,8 @@ class GazeNetwork(nn.Module):
         """From N×1×96×160 grey levels (0 to 255) to `OUTPUTS`."""
         count, top = len(band), EYE_LINE_PX - EYE_HEIGHT_PX // 2
         both = torch.cat([band, band.flip(3)])
-        eyes = self.eye(_standardised(both[:, :, top : top + EYE_HEIGHT_PX, :EYE_WIDTH_PX]))
-        context = self.context(_standardised(functional.avg_pool2d(both, 2)))
+        eyes = self.eye(standardised(both[:, :, top : top + EYE_HEIGHT_PX, :EYE_WIDTH_PX]))
+        context = self.context(standardised(functional.avg_pool2d(both, 2)))
         values = self.head(torch.cat([eyes, torch.cat([eyes[count:], eyes[:count]]), context], 1))
         plain, mirrored = values[:count], values[count:]
         gaze = (plain[:, :2] + mirrored[:, :2] * band.new_tensor([-1, 1])) * (GAZE_UNIT_DEG / 2)
@@ -56,6 +58,22 @@ class GazeNetwork(nn.Module):
         slips = torch.stack([plain[:, 6:], mirrored[:, 6:] * band.new_tensor([-1, 1])], 1) * SLIP_UNIT_PX
         visible = torch.cat([plain[:, 5:6], mirrored[:, 5:6]], 1)
         return gaze, sd, apertures, visible, slips + band.new_tensor(EYE_PLACES_PX)
+
+
+def loss(
+    network: GazeNetwork, band: Tensor, gaze_deg: Tensor, apertures_mm: Tensor, visible: Tensor, eyes_px: Tensor
+) -> Tensor:
+    seen_deg, sd_deg, seen_mm, logits, seen_px = network(band[:, None])
+    in_view = visible > 0.5
+    readable = (in_view & ~(apertures_mm < READABLE_APERTURE_MM)).any(1)
+    miss_deg = seen_deg - gaze_deg
+    # Distance, not its square: some real labels are simply wrong. Hopeless samples count for less.
+    distance = (miss_deg.square().sum(1) + 0.25).sqrt() * (4 / sd_deg.detach().mean(1)).clamp(max=1.5).sqrt()
+    surprise = (miss_deg.detach().abs() * 2**0.5 / sd_deg + sd_deg.log()).sum(1)
+    lids = (seen_mm - apertures_mm.nan_to_num()).abs() * (in_view & apertures_mm.isfinite())
+    places = (seen_px - eyes_px).abs().sum(2) * in_view
+    hidden = functional.binary_cross_entropy_with_logits(logits, visible)
+    return ((distance + 0.5 * surprise) * readable).mean() + 0.7 * lids.mean() + 0.3 * places.mean() + 4 * hidden
 
 
 def export(network: GazeNetwork, path: Path) -> None:

@@ -1,5 +1,6 @@
 """Labelled canvases around the eyes: rendered, or cut from real photos."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from eyeline.picture import Picture
 from training.gaze.labels import labelled_faces, read_labels
 from training.intel import IntelGaze
 from training.render.face import CANVAS_SIZE_PX, Shot, render
+from training.render.lids import outline_mm
 from training.render.sitter import Sitter
 
 # A label that is not known is NaN, and takes no part in the loss.
@@ -29,6 +31,7 @@ SAMPLE = np.dtype(
 )
 Samples = NDArray[np.void]
 
+OWN_SHARE = 0.5
 MAX_IN_SOCKET_DEG = (48, 36)
 
 
@@ -55,9 +58,15 @@ def random_shot(rng: Generator) -> Shot:
 
 def rendered(sitters: list[Sitter], seed: list[int], count: int) -> Samples:
     rng, samples = np.random.default_rng(seed), np.empty(count, SAMPLE)
+    outlines_mm = np.array([outline_mm(sitter) for sitter in sitters])
+    outlines_mm -= outlines_mm.mean(axis=0)
     for index in range(count):
-        shot = random_shot(rng)
-        result = render(sitters[rng.integers(len(sitters))], shot)
+        # A network soon learns each sitter's eyes by heart. So each takes on part of another's outline,
+        # in shares that leave the spread of outlines as it is among real people.
+        own, other = rng.integers(len(sitters), size=2)
+        reshape_mm = (OWN_SHARE - 1) * outlines_mm[own] + np.sqrt(1 - OWN_SHARE**2) * outlines_mm[other]
+        shot = replace(random_shot(rng), reshape_mm=reshape_mm)
+        result = render(sitters[own], shot)
         samples[index] = (result.grey, result.corners_px, shot.gaze_deg, result.apertures_mm, result.visible)
     return samples
 

@@ -24,25 +24,25 @@ class Unlit(NamedTuple):
 
 
 class Eyes:
-    """One draw of everything that differs between people's eyes. A gaze of None keeps the photo's own."""
+    """One draw of everything that differs between people's eyes."""
 
     def __init__(
         self,
         sitter: Sitter,
         view: View,
         apexes_mm: list[float],
-        gaze_deg: tuple[float, float] | None,
+        gaze_deg: tuple[float, float],
         fold: float,
         rng: Generator,
     ) -> None:
         self._sitter, self._view, self._apexes_mm, self._gaze_deg = sitter, view, apexes_mm, gaze_deg
         self._pixel_mm = max(1 / view.px_per_mm, sitter.softness_mm)
-        self.in_socket_deg = angles_deg(view.view_from_sitter.T @ direction(*gaze_deg or (0, 0)))
+        self.in_socket_deg = angles_deg(view.view_from_sitter.T @ direction(*gaze_deg))
         self._motion, self.eyeballs = (
             LidMotion.following(*self.in_socket_deg, rng),
             Eyeballs.random(rng, dark=fold > 0),
         )
-        self._fold = fold * (gaze_deg is not None)
+        self._fold = fold
         self._shade, self._shade_mm, self._lashes_mm = rng.uniform((0.1, 0.8, 1), (0.85, 3.2, 3)).tolist()
         self._waterline, self._liner = rng.uniform(-0.1, 0.5), max(rng.uniform(-0.4, 0.7), 0)
         self._evenness = max(rng.uniform(-0.5, 1), 0)
@@ -50,19 +50,25 @@ class Eyes:
         # Near targets make the eyes converge, and no two eyes are quite aligned.
         self._slips_deg = rng.uniform(-1.5, 2.5) * np.array([[1, 0], [-1, 0]]) + rng.normal(0, 0.7, (2, 2))
 
-    def draw(self, x_mm: Floats, y_mm: Floats, closure: tuple[float, float]) -> Unlit:
+    def draw(self, x_mm: Floats, y_mm: Floats, closure: tuple[float, float], reshape_mm: Floats | float = 0) -> Unlit:
         """The face, for pixels that see these points of the sitter."""
-        image = lookup(self._sitter.photo if self._gaze_deg is None else self._sitter.blank, x_mm, y_mm)
+        image = lookup(self._sitter.blank, x_mm, y_mm)
         opening, glints, apertures_mm = np.zeros_like(image), np.zeros_like(image), np.zeros(2)
         rays_mm = np.broadcast_arrays(*self._view.grid_mm())
         for index, socket in enumerate(self._sitter.sockets):
             near = (abs(x_mm - socket.middle_mm) < 30) & (abs(y_mm - socket.iris_mm[1]) < 24)
             x = x_mm[near]
-            lids = move(socket, self._motion, self._fold, closure[index], x, y_mm[near])
+            lids = move(
+                socket,
+                np.zeros((2, len(socket.x_mm))) + reshape_mm,
+                self._motion,
+                self._fold,
+                closure[index],
+                x,
+                y_mm[near],
+            )
             bare = self._bare(lids)
             apertures_mm[index], opening[near] = lids.aperture_mm, np.maximum(opening[near], bare)
-            if self._gaze_deg is None:
-                continue
             grey, shine = lookup(self._sitter.blank, x, lids.source_y_mm), np.zeros_like(x)
             if self._fold:
                 grey = self._folded(socket, grey, lids, x)

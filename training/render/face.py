@@ -27,14 +27,15 @@ class Shot:
     """What to render. Shots that differ only in gaze or closure make a pair: all else is the same."""
 
     seed: int
-    head_deg: tuple[float, float] | None = None  # None keeps the photo's own pose
-    gaze_deg: tuple[float, float] | None = None  # None keeps the photo's own eyes, and needs its pose
+    head_deg: tuple[float, float] = (0.0, 0.0)
+    gaze_deg: tuple[float, float] = (0.0, 0.0)
     closure: tuple[float, float] = (0.0, 0.0)
     glasses: bool = False
     sunglasses: bool = False
     fringe: bool = False
     mask: bool = False
     hand: bool = False
+    reshape_mm: Floats | float = 0.0  # added to the lids' `outline_mm`
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def render(sitter: Sitter, shot: Shot) -> Render:
     sharpness = shape_rng.uniform(0, 0.5) if fold else shape_rng.uniform(0.25, 1)
     depth_mm, apexes_mm = sculpt(sitter, sharpness, shape_rng)
     corners_mm = np.column_stack([sitter.corners_mm, lookup(depth_mm, *sitter.corners_mm.T)])
-    turn = np.eye(3) if shot.head_deg is None else rotation(*shot.head_deg, 0) @ sitter_from_head.T
+    turn = rotation(*shot.head_deg, 0) @ sitter_from_head.T
     left, right = (corners_mm @ turn.T)[:, :2].reshape(2, 2, 2).mean(axis=1)
     px_per_mm = EYES_APART_PX / float(np.linalg.norm(right - left))
     view = View(turn, CANVAS_SIZE_PX, CANVAS_EYES_PX - px_per_mm * (left + right) / 2, px_per_mm)
@@ -63,7 +64,7 @@ def render(sitter: Sitter, shot: Shot) -> Render:
     y_mm = y_mm + nose_mm * ramp(y_mm, 8, 45) + brow_mm * ramp(y_mm, -8, -22)
 
     eyes = Eyes(sitter, view, apexes_mm, shot.gaze_deg, fold, eye_rng)
-    image, opening, glints, apertures_mm = eyes.draw(x_mm, y_mm, shot.closure)
+    image, opening, glints, apertures_mm = eyes.draw(x_mm, y_mm, shot.closure, shot.reshape_mm)
     creep_mm_per_deg = CORNER_CREEP_MM_PER_DEG * shape_rng.uniform(0.4, 1.4)
     corners_mm[:, :2] += np.multiply(eyes.in_socket_deg, (1, -1)) * creep_mm_per_deg
     corners_px = view.project(corners_mm)

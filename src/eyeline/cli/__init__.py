@@ -4,12 +4,22 @@ import os
 
 import click
 
-from eyeline.cli import attention, tracking
+from eyeline.cli import attention, correction, tracking
 from eyeline.version import __version__
 
 
 @click.group(
-    commands=[tracking.track, tracking.demo, tracking.doctor, attention.photos, attention.shutter, attention.watch],
+    commands=[
+        tracking.track,
+        tracking.demo,
+        tracking.doctor,
+        attention.photos,
+        attention.shutter,
+        attention.watch,
+        correction.correct,
+        correction.camera,
+        correction.enrol,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="eyeline")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.session import SECONDS, duration_option, model_option, session, show_option
+from eyeline.cli.session import SECONDS, duration_option, model_option, profile_option, session, show_option
 from eyeline.errors import EyelineError
 from eyeline.files import protect
 from eyeline.tables.writers import STDOUT, Columns, table_writer
@@ -48,6 +48,7 @@ def photos(folder: str, output: str, sheet: str | None = None, **options: Any) -
 @click.option("--hold", "hold_s", **SECONDS, help="How long they must all look.  [default: 0.8]")
 @duration_option
 @show_option
+@profile_option
 @model_option
 @session
 def shutter(source: str, output: str | None = None, **options: Any) -> None:
@@ -75,6 +76,7 @@ def shutter(source: str, output: str | None = None, **options: Any) -> None:
 @click.option("--min-look", "min_look_s", **SECONDS, help="A shorter glance is not a look.  [default: 0.3]")
 @click.option("--max-gap", "max_gap_s", **SECONDS, help="A shorter break does not end a look.  [default: 0.7]")
 @duration_option
+@profile_option
 @model_option
 @session
 def watch(

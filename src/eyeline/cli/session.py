@@ -37,6 +37,7 @@ _fov = click.option(
     help="The field of view across the longer side.  [default: from EXIF, or 65]",
 )
 model_option = click.option("--model", metavar="FILE", help="A fine-tuned gaze network (ONNX).")
+profile_option = click.option("--profile", metavar="FILE", help="A person's profile, from `eyeline enrol`.")
 duration_option = click.option(
     "--duration",
     "duration_s",
@@ -48,7 +49,7 @@ show_option = click.option("--show", is_flag=True, help="Show the frames in a wi
 
 
 def tracking_options(command: Command) -> Command:
-    return _fov(_camera(model_option(command)))
+    return _fov(_camera(profile_option(model_option(command))))
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -85,7 +86,7 @@ def session(command: Command) -> Command:
             for problem in problems:
                 click.echo(f"Error: {problem}", err=True)
         if signals:
-            click.echo("Stopped. What was done so far is kept.", err=True)
+            click.echo("Stopped.", err=True)
             sys.exit(128 + signals[0])
         if problems:
             sys.exit(1)

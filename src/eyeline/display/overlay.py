@@ -7,7 +7,7 @@ import numpy as np
 
 from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.angles import direction, rotation
-from eyeline.geometry.landmarks import EYE_CORNERS, NOSE_TIP
+from eyeline.geometry.landmarks import NOSE_TIP, eye_centres
 from eyeline.records import Face, Status
 
 Colour = tuple[int, int, int]
@@ -38,7 +38,7 @@ def annotate(rgb: Pixels, faces: Iterable[Face]) -> Pixels:
             )
         if face.gaze:
             reach_px = 0.9 * size_px * direction(face.gaze.yaw_deg, face.gaze.pitch_deg)[:2]
-            for eye_px in face.landmarks_px[EYE_CORNERS].reshape(2, 2, 2).mean(axis=1):
+            for eye_px in eye_centres(face.landmarks_px):
                 cv2.arrowedLine(
                     rgb, _fixed(eye_px), _fixed(eye_px + reach_px), YELLOW, weight, cv2.LINE_AA, _SHIFT, 0.2
                 )

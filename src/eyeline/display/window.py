@@ -11,7 +11,7 @@ from eyeline.errors import EyelineError
 
 
 class Preview:
-    def __init__(self, title: str, on_close: Callable[[], None]) -> None:
+    def __init__(self, title: str, on_close: Callable[[], None], on_space: Callable[[], None] = lambda: None) -> None:
         """`on_close` is called when the user closes the window, or presses Escape or Q."""
         try:
             import tkinter
@@ -29,6 +29,7 @@ class Preview:
         self._room_px = (self._root.winfo_screenwidth() * 0.9, self._root.winfo_screenheight() * 0.85)
         self._photo: object = None
         self._root.protocol("WM_DELETE_WINDOW", on_close)
+        self._root.bind("<space>", lambda _: on_space())
         for key in ("<Escape>", "q"):
             self._root.bind(key, lambda _: on_close())
 
@@ -40,9 +41,11 @@ class Preview:
         self._photo = None
         self._root.destroy()
 
-    def show(self, rgb: Pixels) -> None:
+    def show(self, rgb: Pixels, title: str | None = None) -> None:
         from PIL import ImageTk
 
+        if title:
+            self._root.title(title)
         image = Image.fromarray(rgb)
         image.thumbnail(self._room_px, Image.Resampling.BILINEAR)
         photo = ImageTk.PhotoImage(image, master=self._root)

@@ -1,15 +1,16 @@
 """Run the gaze network on a face, and judge what its answer is worth."""
 
+from math import hypot
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from eyeline.arrays import Floats
-from eyeline.gaze.band import BAND_SIZE_PX, EYE_PLACES_PX, EYES_APART_PX, band_window
+from eyeline.gaze.band import BAND_SIZE_PX, EYE_PLACES_PX, band_window
 from eyeline.geometry.angles import turned_deg
-from eyeline.geometry.landmarks import EYE_CORNERS
-from eyeline.geometry.planar import transform
+from eyeline.geometry.landmarks import eye_centres
+from eyeline.geometry.planar import Window, transform
 from eyeline.inference import MODELS, OnnxNetwork
 from eyeline.picture import Picture
 from eyeline.records import Status
@@ -25,36 +26,46 @@ RECUT_PX = 3.0
 MIN_EYES_APART_PX = 12
 MAX_HEAD_TURN_DEG = 65
 # The network knows its error on renders. Real people add offsets of their own, in yaw and in pitch.
-PERSONAL_SD_DEG = np.array([1.5, 3.0])
+NETWORK_SD_SHARE = 1.0
+PERSONAL_SD_DEG, ENROLLED_SD_DEG = (1.5, 3.0), (1.0, 1.0)
 
 
 class Reading(NamedTuple):
     status: Status
-    eye_open: float | None = None
+    each_eye_open: tuple[float | None, float | None] = (None, None)
     gaze_deg: Floats | None = None  # yaw and pitch
     sd_deg: Floats | None = None  # of each
 
 
 class EyeReader:
-    def __init__(self, model: Path = DEFAULT_MODEL) -> None:
-        self._network = OnnxNetwork(model, BAND_SIZE_PX, OUTPUTS)
+    def __init__(self, model: Path = DEFAULT_MODEL, offset_deg: tuple[float, float] | None = None) -> None:
+        """`offset_deg` is what the network reads while this person looks at the lens, if that is known."""
+        self._network = OnnxNetwork(model, {"band": (1, 1, *BAND_SIZE_PX[::-1])}, OUTPUTS)
+        self._offset_deg = offset_deg or (0, 0)
+        self._personal_sd_deg = ENROLLED_SD_DEG if offset_deg else PERSONAL_SD_DEG
 
     def __call__(self, picture: Picture, points_px: Floats, head_turn_deg: float) -> Reading:
-        corners_px = points_px[EYE_CORNERS, :2]
-        window = band_window(corners_px)
-        eyes_apart_px = window.width_px * EYES_APART_PX / BAND_SIZE_PX[0]
-        if eyes_apart_px < MIN_EYES_APART_PX or head_turn_deg > MAX_HEAD_TURN_DEG:
+        eyes_px = eye_centres(points_px)
+        if hypot(*(eyes_px[1] - eyes_px[0])) < MIN_EYES_APART_PX or head_turn_deg > MAX_HEAD_TURN_DEG:
             return Reading(Status.HEAD_ONLY)
-        *outputs, eyes_px = self._network(picture.crop_grey(window, BAND_SIZE_PX))
-        if np.abs(eyes_px - EYE_PLACES_PX).max() > RECUT_PX:
-            window = band_window(transform(window.image_from_crop(BAND_SIZE_PX), eyes_px))
-            *outputs, _ = self._network(picture.crop_grey(window, BAND_SIZE_PX))
+        window = band_window(eyes_px)
+        *outputs, found_px = self._run(picture, window)
+        if np.abs(found_px - EYE_PLACES_PX).max() > RECUT_PX:
+            window = band_window(transform(window.image_from_crop(BAND_SIZE_PX), found_px))
+            *outputs, _ = self._run(picture, window)
         gaze_deg, sd_deg, apertures_mm, visible_logits = outputs
-        in_picture = ((corners_px > 0) & (corners_px < picture.size_px)).reshape(2, 4).all(axis=1)
-        apertures = apertures_mm[(visible_logits > 0) & in_picture].tolist()
-        if not apertures:
+
+        in_view = (visible_logits > 0) & ((eyes_px > 0) & (eyes_px < picture.size_px)).all(axis=1)
+        if not in_view.any():
             return Reading(Status.HEAD_ONLY)
-        eye_open = min(max(sum(apertures) / len(apertures) / OPEN_MM, 0.0), 1.0)
-        if max(apertures) < SHUT_MM:
-            return Reading(Status.BLINK, eye_open)
-        return Reading(Status.OK, eye_open, turned_deg(gaze_deg, window.turn_rad), np.hypot(sd_deg, PERSONAL_SD_DEG))
+        left, right = (
+            min(max(mm / OPEN_MM, 0.0), 1.0) if seen else None
+            for mm, seen in zip(apertures_mm.tolist(), in_view, strict=True)
+        )
+        if apertures_mm[in_view].max() < SHUT_MM:
+            return Reading(Status.BLINK, (left, right))
+        gaze_deg = turned_deg(gaze_deg - self._offset_deg, window.turn_rad)
+        return Reading(Status.OK, (left, right), gaze_deg, np.hypot(NETWORK_SD_SHARE * sd_deg, self._personal_sd_deg))
+
+    def _run(self, picture: Picture, window: Window) -> list[Floats]:
+        return [output[0].astype(float) for output in self._network(band=picture.crop_grey(window, BAND_SIZE_PX))]

@@ -17,6 +17,12 @@ OUTER_CORNERS = [33, 263]
 NOSE_TIP = 1
 
 
+def eye_centres(points: Floats) -> Floats:
+    """The middle of each eye's corners, in the picture's plane."""
+    corners = points[EYE_CORNERS, :2]
+    return (corners[::2] + corners[1::2]) / 2
+
+
 class CanonicalFace(NamedTuple):
     points_m: Floats  # facing the lens, from the point between the eyes
     weights: Floats  # how rigid each point is; zero around the eyes and below the nose

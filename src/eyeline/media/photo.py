@@ -14,7 +14,7 @@ from eyeline.media.frame import Frame
 from eyeline.picture import ArrayPicture
 
 MAX_PHOTO_MEGAPIXELS = 175
-_FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "PPM", "GIF", "JPEG2000")
+FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "PPM", "GIF", "JPEG2000")
 # In these, further pictures are frames. In the rest they are previews, depth maps or pages.
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 
@@ -26,7 +26,7 @@ def read_photo(path: Path) -> Frame | None:
     name = printable(path)
     too_large = InputError(name, f"past the limit of {MAX_PHOTO_MEGAPIXELS} megapixels a photo")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
             if image.format in _ANIMATED and getattr(image, "is_animated", False):
                 return None
             if image.width * image.height > MAX_PHOTO_MEGAPIXELS * 1e6:

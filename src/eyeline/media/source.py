@@ -31,6 +31,10 @@ class Files:
     def is_folder(self) -> bool:
         return self.paths != [self.root]
 
+    def copies_in(self, target: Path) -> dict[str, Path]:
+        """For each file's name, where its copy goes: `target` itself, or the same place in that folder."""
+        return {printable(path): target / path.relative_to(self.root) for path in self.paths}
+
 
 @dataclass(frozen=True)
 class Device:
@@ -39,6 +43,9 @@ class Device:
     name: str
     open: Callable[[], Video]
     is_folder = False
+
+    def copies_in(self, target: Path) -> dict[str, Path]:
+        return {self.name: target}
 
     def frames(self, reconnect_s: float, stop: threading.Event) -> Generator[Frame]:
         video = self.open()

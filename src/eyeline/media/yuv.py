@@ -20,16 +20,14 @@ _CHROMA_FROM_LUMA = scaling(0.5, 0.5)
 class YuvPicture(Picture):
     def __init__(self, frame: av.VideoFrame, pixel_aspect: Fraction, reformatter: VideoReformatter) -> None:
         super().__init__(*_display(frame, pixel_aspect))
+        self.decoded, self.pixel_aspect = frame, pixel_aspect
         if frame.format.is_rgb or frame.format.has_palette:
             frame = reformatter.reformat(
                 frame, format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
             )
         elif frame.format.name not in ("yuv420p", "yuvj420p"):
             frame = reformatter.reformat(frame, format="yuv420p", dst_color_range=ColorRange.MPEG)
-        self._luma, *self._chroma = (
-            np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
-            for plane in frame.planes
-        )
+        self._luma, *self._chroma = plane_arrays(frame)
         self._full_range = frame.color_range == ColorRange.JPEG or frame.format.name == "yuvj420p"
         self._rgb_from_yuv = _rgb_from_yuv(frame.colorspace, self._full_range)
 
@@ -50,6 +48,15 @@ class YuvPicture(Picture):
         height, width = luma.shape
         planes = [luma, *(cv2.resize(plane, None, fx=2, fy=2)[:height, :width] for plane in chroma)]
         return cv2.transform(cv2.merge(planes), self._rgb_from_yuv)
+
+
+def plane_arrays(frame: av.VideoFrame) -> list[Pixels]:
+    """Views of a planar frame's own memory."""
+    size = 2 if frame.format.components[0].bits > 8 else 1
+    return [
+        np.ndarray((plane.height, plane.width), f"u{size}", memoryview(plane), strides=(plane.line_size, size))
+        for plane in frame.planes
+    ]
 
 
 @cache

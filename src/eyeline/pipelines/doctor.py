@@ -4,9 +4,12 @@ import sys
 import time
 from typing import NamedTuple
 
+import numpy as np
+
 from eyeline.errors import EyelineError
+from eyeline.media.encoder import video_encoder
 from eyeline.media.live import list_cameras
-from eyeline.media.writer import video_encoder
+from eyeline.media.virtual_camera import MissingError, virtual_camera
 from eyeline.pipelines.demo import SAMPLE
 from eyeline.pipelines.threads import cores
 from eyeline.pipelines.track import track
@@ -26,7 +29,7 @@ class Check(NamedTuple):
 
 
 def doctor() -> list[Check]:
-    return [*_tracking(), _cameras(), _encoder(), _window()]
+    return [*_tracking(), _cameras(), _virtual_camera(), _encoder(), _window()]
 
 
 def _tracking() -> list[Check]:
@@ -51,6 +54,15 @@ def _tracking() -> list[Check]:
 def _cameras() -> Check:
     found = ", ".join(f"{number}: {camera.description}" for number, camera in enumerate(list_cameras()))
     return Check("cameras", bool(found), found or "none found", f"plug one in, and {_CAMERA_ADVICE}")
+
+
+def _virtual_camera() -> Check:
+    try:
+        with virtual_camera() as send:
+            send(np.zeros((720, 1280, 3), np.uint8))
+    except MissingError as error:
+        return Check("virtual camera", False, error.what, error.advice)
+    return Check("virtual camera", True, "ready for `eyeline camera`")
 
 
 def _encoder() -> Check:

@@ -32,7 +32,7 @@ class _History:
 
 class Measurer:
     def __init__(self, settings: Settings) -> None:
-        self._read_eyes = EyeReader(settings.model)
+        self._read_eyes = EyeReader(settings.model, settings.profile.gaze_offset_deg if settings.profile else None)
         self._smooth = settings.smooth
         self._histories: dict[int, _History] = {}
 
@@ -69,13 +69,13 @@ class Measurer:
             mesh.points_px[:, :2].astype(np.float32),
         )
         if eyes.gaze_deg is None or eyes.sd_deg is None:
-            return Face(*seen, eyes.eye_open)
+            return Face(*seen, eyes.each_eye_open)
         sd_deg = sqrt(eyes.sd_deg @ eyes.sd_deg / 2)
         gaze_deg = history.gaze(eyes.gaze_deg, time_s, GAZE_JITTER * sd_deg)
         yaw_deg, pitch_deg = gaze_deg.tolist()
         gaze = Gaze(yaw_deg, pitch_deg, sd_deg, _triple(camera_from_view(position_m) @ direction(yaw_deg, pitch_deg)))
         score = contact_score(gaze_deg, eyes.sd_deg)
-        return Face(*seen, eyes.eye_open, gaze, score, history.contact(score, time_s))
+        return Face(*seen, eyes.each_eye_open, gaze, score, history.contact(score, time_s))
 
 
 def _triple(vector: Floats) -> tuple[float, float, float]:

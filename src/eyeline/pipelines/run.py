@@ -87,9 +87,12 @@ class Run:
                     except InputError as problem:
                         if is_first and not self.source.is_folder:
                             raise
-                        self.problems.append(problem)
-                        self._on_problem(problem)
+                        self.report(problem)
                     measure.forget()
+
+    def report(self, problem: InputError) -> None:
+        self.problems.append(problem)
+        self._on_problem(problem)
 
     def _observe(self, frame: Frame, meshes: dict[int, Mesh], measure: Measurer) -> Observation:
         try:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from eyeline.arrays import Pixels
 from eyeline.display.overlay import annotate
-from eyeline.files import AnyPath, printable, protect
+from eyeline.files import AnyPath, protect
 from eyeline.geometry.camera import Camera
 from eyeline.media.frame import Frame
-from eyeline.media.source import Device, Files
-from eyeline.media.writer import PICTURE_SUFFIXES, VIDEO_SUFFIXES, picture_writer, video_writer
+from eyeline.media.writer import rgb_writer
 from eyeline.pipelines.run import Run
 from eyeline.tables.sidecar import sidecar_path, write_sidecar
 from eyeline.tables.track import COLUMNS, rows
@@ -20,7 +19,7 @@ from eyeline.tables.writers import STDOUT, table_writer
 def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath | None, show: bool) -> None:
     source = run.source
     table_file = Path(table) if table and table != STDOUT else None
-    overlays = _overlay_paths(source, Path(overlay)) if overlay else {}
+    overlays = source.copies_in(Path(overlay)) if overlay else {}
     protect(run.inputs, [*overlays.values(), *((table_file, sidecar_path(table_file)) if table_file else ())])
     cameras: dict[str, Camera] = {}
     interrupt = None
@@ -47,33 +46,16 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
         raise interrupt
 
 
-def _overlay_paths(source: Files | Device, target: Path) -> dict[str, Path]:
-    """For each source's name, where its annotated copy goes. A folder's copies keep their names."""
-    if isinstance(source, Device):
-        return {source.name: target}
-    if not source.is_folder:
-        return {printable(source.root): target}
-    return {printable(path): target / path.relative_to(source.root) for path in source.paths}
-
-
 @contextmanager
 def _overlay_writer(paths: dict[str, Path], is_folder: bool) -> Iterator[Callable[[Pixels, Frame], None]]:
-    with ExitStack() as open_video:
+    with ExitStack() as current:
         writers: dict[str, Callable[[Pixels, Frame], None]] = {}
 
         def add(rgb: Pixels, frame: Frame) -> None:
-            path = paths[frame.source]
-            suffixes = VIDEO_SUFFIXES if frame.tick_s else PICTURE_SUFFIXES
-            if is_folder and path.suffix.lower() not in suffixes:
-                path = path.with_name(path.name + suffixes[0])
-            if not frame.tick_s:
-                with picture_writer(path) as write:
-                    write(rgb)
-                return
             if frame.source not in writers:
-                open_video.close()
+                current.close()
                 writers.clear()
-                writers[frame.source] = open_video.enter_context(video_writer(path))
+                writers[frame.source] = current.enter_context(rgb_writer(paths[frame.source], frame, is_folder))
             writers[frame.source](rgb, frame)
 
         yield add

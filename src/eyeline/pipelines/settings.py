@@ -10,6 +10,7 @@ from eyeline.files import AnyPath, printable
 from eyeline.gaze.reader import DEFAULT_MODEL
 from eyeline.geometry.camera import DEFAULT_FOV_DEG, Camera, fov_from_35mm_deg
 from eyeline.media.calibration import read_calibration
+from eyeline.profile import Profile
 
 
 class Options(TypedDict, total=False):
@@ -18,6 +19,7 @@ class Options(TypedDict, total=False):
     camera: Camera | AnyPath | None  # or an OpenCV calibration file
     fov_deg: float | None  # across the picture's longer side
     model: AnyPath | None  # a fine-tuned gaze network
+    profile: Profile | AnyPath | None  # from `enrol`; it applies to every face
     smooth: bool  # False gives each frame's own measurement
 
 
@@ -36,6 +38,12 @@ class Settings:
         else:
             self.camera = read_calibration(Path(camera))
             self.files.append(Path(camera))
+        profile = options.get("profile")
+        if profile is None or isinstance(profile, Profile):
+            self.profile = profile
+        else:
+            self.profile = Profile.load(profile)
+            self.files.append(Path(profile))
         if self.fov_deg is not None:
             Camera.from_fov((1, 1), self.fov_deg)
 
@@ -52,6 +60,7 @@ class Settings:
         return {
             "camera": self.camera and asdict(self.camera),
             "fov_deg": self.fov_deg,
+            "profile": self.profile and asdict(self.profile),
             "smooth": self.smooth,
             "model": printable(self.model.name),
             "model_sha256": sha256(self.model.read_bytes()).hexdigest(),

@@ -18,10 +18,10 @@ class Tracker:
     """Tracks the faces of one video, a frame at a time. Use it from one thread at a time."""
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        self._settings = Settings(**options)
+        self.settings = Settings(**options)
         self._search = Search()
         self._follower = Follower(self._search)
-        self._measure = Measurer(self._settings)
+        self._measure = Measurer(self.settings)
         self._frames = count()
 
     def update(self, image: Pixels | Picture, time_s: float | None = None) -> Observation:
@@ -32,7 +32,7 @@ class Tracker:
         if time_s is not None and not isfinite(time_s):
             raise EyelineError(f"a frame's time should be a number of seconds, not {time_s}")
         picture = image if isinstance(image, Picture) else ArrayPicture(image)
-        camera = self._settings.camera_for(picture.size_px)
+        camera = self.settings.camera_for(picture.size_px)
         meshes = self._search.in_photo(picture) if time_s is None else self._follower.update(picture, time_s)
         return Observation(
             "", next(self._frames), time_s or 0.0, self._measure(picture, meshes, camera, time_s), camera

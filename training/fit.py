@@ -1,4 +1,4 @@
-"""The loss and the training loop, for training from nothing and for fine-tuning alike."""
+"""The training loop of every network, for training from nothing and for fine-tuning alike."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,13 +9,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from tqdm import trange
 
-from training.gaze.augment import augmented
-from training.gaze.network import GazeNetwork
-from training.gaze.samples import Samples
+from eyeline.arrays import Floats
 
 CHECKPOINT_STEPS = 500
-# Through a narrower slit than this, the gaze is not asked for.
-READABLE_APERTURE_MM = 1.5
 
 
 class Muon(torch.optim.Optimizer):
@@ -38,31 +34,16 @@ class Muon(torch.optim.Optimizer):
                 weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(step.view(weight.shape), alpha=group["lr"])
 
 
-def loss(
-    outputs: tuple[Tensor, ...], gaze_deg: Tensor, apertures_mm: Tensor, visible: Tensor, eyes_px: Tensor
-) -> Tensor:
-    seen_deg, sd_deg, seen_mm, logits, seen_px = outputs
-    in_view = visible > 0.5
-    readable = (in_view & ~(apertures_mm < READABLE_APERTURE_MM)).any(1)
-    miss_deg = seen_deg - gaze_deg
-    # Distance, not its square: some real labels are simply wrong. Hopeless samples count for less.
-    distance = (miss_deg.square().sum(1) + 0.25).sqrt() * (4 / sd_deg.detach().mean(1)).clamp(max=1.5).sqrt()
-    surprise = (miss_deg.detach().abs() * 2**0.5 / sd_deg + sd_deg.log()).sum(1)
-    lids = (seen_mm - apertures_mm.nan_to_num()).abs() * (in_view & apertures_mm.isfinite())
-    places = (seen_px - eyes_px).abs().sum(2) * in_view
-    hidden = nn.functional.binary_cross_entropy_with_logits(logits, visible)
-    return ((distance + 0.5 * surprise) * readable).mean() + 0.7 * lids.mean() + 0.3 * places.mean() + 4 * hidden
-
-
 def fit(
-    network: GazeNetwork,
-    draw: Callable[[Generator], Samples],
+    network: nn.Module,
+    loss: Callable[..., Tensor],
+    draw: Callable[[Generator], dict[str, Floats]],
     steps: int,
     seed: int,
     rate: float = 1.0,
     checkpoint: Path | None = None,
 ) -> None:
-    """Train on batches from `draw`. Each step has its own seed, so a resumed run is the same run."""
+    """Lower `loss(network, **draw(rng))`. Each step has its own seed, so a resumed run is the same run."""
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     network.to(device, memory_format=torch.channels_last).train()
     is_matrix = {weight: weight.ndim > 1 and min(weight.shape[:2]) > 6 for weight in network.parameters()}
@@ -82,8 +63,8 @@ def fit(
     progress = trange(schedules[0].last_epoch, steps, desc="training", mininterval=5)
     for step in progress:
         rng = np.random.default_rng([seed, step])
-        batch = {name: torch.from_numpy(values).to(device) for name, values in augmented(draw(rng), rng).items()}
-        value = loss(network(batch.pop("band")[:, None]), **batch)
+        batch = {name: torch.from_numpy(values).to(device) for name, values in draw(rng).items()}
+        value = loss(network, **batch)
         network.zero_grad()
         value.backward()
         for part in (*optimisers, *schedules):

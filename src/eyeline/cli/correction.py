@@ -1,0 +1,95 @@
+"""`correct`, `camera` and `enrol`: the commands that give eye contact back."""
+
+import os
+import sys
+import threading
+from typing import Any
+
+import click
+
+import eyeline
+from eyeline.cli.session import Command, Number, model_option, profile_option, session
+
+
+def _faces(_: click.Context, __: click.Parameter, value: str) -> str | list[int]:
+    if value.lower() in ("main", "all"):
+        return value.lower()
+    try:
+        return [int(word) for word in value.split(",")]
+    except ValueError:
+        raise click.BadParameter("give main, all, or ids from `eyeline track` such as 0,2") from None
+
+
+def _correction_options(command: Command) -> Command:
+    for option in (
+        model_option,
+        profile_option,
+        click.option(
+            "--faces",
+            metavar="WHO",
+            default="main",
+            callback=_faces,
+            help="main, all, or ids such as 0,2.  [default: main]",
+        ),
+        click.option("--reading", is_flag=True, help="Hold the gaze on the lens while a script is read."),
+        click.option("--strength", type=Number(0, 1.5), metavar="X", help="Scale the correction.  [default: 1]"),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("source", metavar="INPUT")
+@click.option("-o", "--output", metavar="OUT", required=True, help="The corrected video, photo or folder.")
+@click.option("--compare", is_flag=True, help="Write before and after side by side.")
+@_correction_options
+@session
+def correct(source: str, output: str, **options: Any) -> None:
+    """Give a video, a photo or a folder its eye contact back."""
+    eyeline.correct(source, output, **options)
+
+
+@click.command()
+@click.argument("source", metavar="[INPUT]", default="0")
+@click.option("--device", help="Which virtual camera to use, such as /dev/video4.")
+@click.option("--show", is_flag=True, help="Show a preview, in which space switches the correction.")
+@click.option("--preview-only", is_flag=True, help="Show the preview, and use no virtual camera.")
+@_correction_options
+@session
+def camera(source: str, show: bool, preview_only: bool, progress: bool, **options: Any) -> None:
+    """Correct eye contact live, into a virtual camera for calls.
+
+    INPUT is a camera number (0 by default), a stream's URL or a video. Enter switches the correction off and on.
+    """
+    from eyeline.pipelines.camera import toggle  # loads NumPy, which `--help` should not wait for
+
+    paused = threading.Event()
+
+    def listen() -> None:
+        # Unbuffered, since Python cannot exit while a thread holds the buffered input's lock.
+        while os.read(sys.stdin.fileno(), 256):
+            toggle(paused)
+            click.echo(f"Correction is {'off' if paused.is_set() else 'on'}.", err=True)
+
+    if sys.stdin.isatty():
+        threading.Thread(target=listen, daemon=True).start()
+        if progress:
+            click.echo("Enter switches the correction off and on. Ctrl-C ends.", err=True)
+    sink = (lambda _: None) if preview_only else None
+    eyeline.camera(source, sink=sink, show=show or preview_only, paused=paused, **options)
+
+
+@click.command()
+@click.argument("source", metavar="[INPUT]", default="0")
+@click.option("-o", "--output", metavar="PROFILE", required=True, help="The profile to write, such as me.json.")
+@model_option
+@session
+def enrol(source: str, output: str, **options: Any) -> None:
+    """Measure your own eyes, in twelve seconds, for --profile.
+
+    Look at the lens from the first bell, and at your partner's window from the second.
+    """
+    click.echo("Look at the lens from the first bell, and at your partner's window from the second.", err=True)
+    options["progress"] = False  # a moving bar would draw the eyes
+    profile = eyeline.enrol(source, output, prompt=lambda text: click.echo(f"\a{text}", err=True), **options)
+    click.echo("\aWrote {}: your offset is {:.1f}° across and {:.1f}° up.".format(output, *profile.gaze_offset_deg))

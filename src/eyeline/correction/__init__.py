@@ -1,0 +1,1 @@
+"""Eye-contact correction: how far to turn the eyes, and the warp that turns them."""
