@@ -18,6 +18,7 @@ from benchmarks.gaze_locking import GazeLocking, features
 from benchmarks.report import data_argument, matched, show, tracked
 from eyeline.arrays import Floats, Pixels
 from eyeline.contact import THRESHOLD
+from eyeline.geometry.landmarks import EYE_CORNERS
 from training.gaze.finetune import finetune
 from training.gaze.samples import photographed
 
@@ -46,7 +47,10 @@ def on_columbia(data: Path, scratch: Path) -> None:
     seen = odd.loc[pixels.index]
     paper = GazeLocking(pixels.to_numpy(), 100 * seen.gaze_h_deg + seen.gaze_v_deg, seen.eye_contact)
     paper_threshold = best_threshold(seen.eye_contact, paper.scores(pixels.to_numpy()))
-    samples = [photographed(picture, mesh, odd.loc[i, columbia.TRUTH]) for i, picture, mesh in columbia.meshes(odd)]
+    samples = [
+        photographed(picture, mesh[EYE_CORNERS], odd.loc[i, columbia.TRUTH])
+        for i, picture, mesh in columbia.meshes(odd)
+    ]
     finetune(np.concatenate(samples), model := scratch / "tuned.onnx")
     tuned_threshold = best_threshold(
         odd.eye_contact, columbia.measured(odd, np.asarray, "--model", model).contact_score.fillna(0)

@@ -19,13 +19,18 @@ def sample_frames():
 
 
 def at(time_s):
-    """The sample at a time. Both look at the lens from 2.6 s to 4.3 s; the left one blinks at 3.0 s."""
+    """The sample at a time. The left person looks at the lens from 2.0 s to 4.3 s, and blinks at 3.0 s."""
     return sample_frames()[round(time_s * RATE)]
 
 
 def person(which, time_s=3.6, scale=1.0):
     panel = np.hsplit(at(time_s), 2)[which]
     return cv2.resize(panel, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def twins(left_s, right_s):
+    """The left person at two times, side by side."""
+    return np.hstack([person(0, left_s), person(0, right_s)[:, ::-1]])
 
 
 def scene(size_px, *placed):

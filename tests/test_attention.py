@@ -11,7 +11,7 @@ from PIL import Image
 
 import eyeline
 from eyeline.looks import Focus, Looks, Views
-from tests.clips import at, person, sample_frames, scene, write_video
+from tests.clips import person, scene, twins, write_video
 
 
 def observation(time_s, *scores):
@@ -54,9 +54,16 @@ def test_focus_goes_to_the_surer_camera_and_stays_through_a_near_tie():
     assert holders == ["left", "right", None]
 
 
-def test_watch_finds_the_scripted_looks():
-    ends = sorted((e.start_s, e.end_s) for e in eyeline.watch(eyeline.SAMPLE) if e.kind == "end")
-    assert np.array(ends) == pytest.approx(np.array([(0, 0.8), (2.0, 4.3), (2.6, 5.0)]), abs=0.2)
+@pytest.fixture(scope="module")
+def group(tmp_path_factory):
+    """One looks from 0.4 s and blinks at 1.4 s; the other looks from 1.0 s and blinks at 2.0 s."""
+    images = [twins(1.6 + index / 25, 1.0 + index / 25) for index in range(80)]
+    return write_video(tmp_path_factory.mktemp("group") / "group.mp4", images)
+
+
+def test_watch_finds_the_scripted_looks(group):
+    ends = sorted((e.start_s, e.end_s) for e in eyeline.watch(group) if e.kind == "end")
+    assert np.array(ends) == pytest.approx(np.array([(0.4, 2.7), (1.0, 3.2)]), abs=0.25)
 
 
 def test_two_adverts_are_compared_past_a_bad_source(cli, tmp_path):
@@ -87,7 +94,12 @@ def test_a_command_gets_values_as_data(tmp_path, cli):
 
 def test_photos_are_ranked_and_left_alone(cli, tmp_path):
     (folder := tmp_path / "party").mkdir()
-    shots = {"a-empty": scene((800, 448)), "b-one-away": at(2.3), "c-blink": at(3.0), "d-all": at(3.6)}
+    shots = {
+        "a-empty": scene((800, 448)),
+        "b-one-away": twins(3.6, 0.4),
+        "c-blink": twins(3.6, 3.0),
+        "d-all": twins(3.6, 3.6),
+    }
     for name, image in shots.items():
         Image.fromarray(image).save(folder / f"{name}.jpg", quality=95)
     before = {path: path.read_bytes() for path in folder.iterdir()}
@@ -100,15 +112,16 @@ def test_photos_are_ranked_and_left_alone(cli, tmp_path):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
-def test_the_shutter_waits_for_everyone_and_skips_the_blink(cli):
-    shot = eyeline.shutter(eyeline.SAMPLE, people=2)
-    assert 2.6 <= shot.observation.time_s <= 3.7 and abs(shot.observation.time_s - 3.0) > 0.1
-    assert np.abs(shot.image.astype(int) - sample_frames()[shot.observation.frame]).mean() < 3
-    assert cli("shutter", eyeline.SAMPLE, "-o", "us.jpg").exit_code == 0
-    assert "already exists" in cli("shutter", eyeline.SAMPLE, "-o", "us.jpg").stderr
+def test_the_shutter_waits_for_everyone_and_skips_the_blink(cli, group):
+    shot = eyeline.shutter(group, people=2)
+    time_s = shot.observation.time_s
+    assert 1.0 <= time_s <= 2.3 and min(abs(time_s - 1.4), abs(time_s - 2.0)) > 0.1
+    assert np.abs(shot.image.astype(int) - twins(1.6 + time_s, 1.0 + time_s)).mean() < 3
+    assert cli("shutter", group, "-o", "us.jpg").exit_code == 0
+    assert "already exists" in cli("shutter", group, "-o", "us.jpg").stderr
 
 
-@pytest.mark.parametrize("words", [["--people", "3"], ["--hold", "2.5"], ["--duration", "2"]])
-def test_the_shutter_takes_nothing_unless_all_hold_their_look(cli, tmp_path, words):
-    result = cli("shutter", eyeline.SAMPLE, *words)
+@pytest.mark.parametrize("words", [["--people", "3"], ["--hold", "2.5"], ["--duration", "1"]])
+def test_the_shutter_takes_nothing_unless_all_hold_their_look(cli, tmp_path, group, words):
+    result = cli("shutter", group, *words)
     assert result.exit_code == 1 and "no picture was taken" in result.stderr and not any(tmp_path.iterdir())

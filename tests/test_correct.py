@@ -64,7 +64,10 @@ def test_a_warp_moves_a_stored_plane_as_it_would_the_upright_image(turn_rad):
         [Plane(plain, np.eye(3), 0, 1023), Plane(stored, np.array([[0, 1, 0], [-1, 0, 120], [0, 0, 1.0]]), 0, 1023)],
     )
     assert np.abs(np.rot90(stored, -1).astype(int) - plain).max() <= 2
-    assert plain[40, 60] == pytest.approx(upright[40 + round(2 * np.sin(turn_rad)), 62], abs=4)
+    assert plain[40, 60] == pytest.approx(
+        cv2.getRectSubPix(np.float32(upright), (1, 1), (60 + 2 * np.cos(turn_rad), 40 + 2 * np.sin(turn_rad))).item(),
+        abs=2,
+    )
     assert np.array_equal(plain[:, :15], upright[:, :15])
 
 
@@ -143,6 +146,7 @@ def test_a_photo_keeps_its_metadata(cli, name):
     )
     assert cli("correct", name, "-o", f"out/{name}").exit_code == 0
     before, after = Image.open(name), Image.open(f"out/{name}")
+    before.load()  # which turns a TIFF upright, as its copy is
     assert (after.format, after.size) == (before.format, before.size)
     assert after.getexif()[0x010F] == "A maker" and after.getexif().get(0x0112) == before.getexif().get(0x0112)
     assert cv2.PSNR(np.asarray(before), np.asarray(after)) > 32
@@ -272,3 +276,45 @@ def test_a_version_1_profile_opens(tmp_path):
 def test_a_bad_profile(cli, tmp_path, change, cause):
     (tmp_path / "me.json").write_text(json.dumps(VERSION_1 | change))
     assert cause in cli("correct", eyeline.SAMPLE, "-o", "out.mp4", "--profile", "me.json").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "copy"), [("a.pgm", "b.pgm"), ("a.png", "b.png"), ("a.png", "b.jpg"), ("a.tif", "b.webp")]
+)
+def test_deep_grey_keeps_its_tones(cli, name, copy):
+    grey = cv2.cvtColor(at_partner(), cv2.COLOR_RGB2GRAY)
+    Image.fromarray(grey * np.uint16(257)).save(name)
+    assert cli("correct", name, "-o", copy, "--reading").exit_code == 0
+    assert cv2.PSNR(cv2.imread(copy, cv2.IMREAD_GRAYSCALE), grey) > 32
+
+
+def test_captions_and_losslessness_are_kept(cli):
+    caption = b"Photoshop 3.0\0 a caption"
+    Image.fromarray(at_partner()).save("a.jpg", extra=b"\xff\xed" + (len(caption) + 2).to_bytes(2) + caption)
+    Image.fromarray(at_partner()).save("a.webp", lossless=True)
+    assert cli("correct", ".", "-o", "out", "--reading").exit_code == 0
+    assert ("APP13", caption) in Image.open("out/a.jpg").applist
+    assert np.array_equal(np.asarray(Image.open("out/a.webp"))[300:], at_partner()[300:])
+    assert cli("correct", ".", "-o", "out").exit_code == 0, "its own output is not taken for input"
+
+
+def test_two_files_cannot_share_a_copy(cli, tmp_path):
+    write_video(tmp_path / "a.y4m", [at_partner()] * 2, codec="wrapped_avframe")
+    write_video(tmp_path / "a.y4m.mkv", [at_partner()] * 3)
+    assert "is also another output" in cli("correct", ".", "-o", "out").stderr
+    assert len(decoded("out/a.y4m.mkv")) == 3
+
+
+def test_joined_recordings_are_refused(cli, tmp_path):
+    (tmp_path / "joined.ts").write_bytes(write_video(tmp_path / "a.ts", [at_partner()] * 15).read_bytes() * 2)
+    assert (
+        "clock jumps back" in cli("correct", "joined.ts", "-o", "out.ts").stderr and not (tmp_path / "out.ts").exists()
+    )
+
+
+@pytest.mark.parametrize("name", ["talking-a.mpg", "face-then-none.mov"])
+def test_real_files_keep_their_times_and_sound(data, tmp_path, name):
+    eyeline.correct(source := data / "video" / name, tmp_path / name)
+    assert frame_times_s(tmp_path / name) == pytest.approx(frame_times_s(source), abs=1e-4)
+    if name.endswith("mpg"):
+        assert [data for _, data in sound_packets(tmp_path / name)] == [data for _, data in sound_packets(source)]

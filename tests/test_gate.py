@@ -67,3 +67,11 @@ def test_darts_are_kept_by_default_and_cancelled_when_reading():
 
 def test_a_partner_far_down_widens_the_range():
     assert Range().including((0, -22)).share(np.array([0, -26])) == 1
+
+
+def test_a_look_at_the_keyboard_under_low_lids_is_let_go():
+    assert np.hypot(*turns([face((0, -12))] * 10 + [face((0, -35), (0.37, 0.37))] * 40)[-1]) < 0.1
+
+
+def test_a_hand_is_never_warped():
+    assert not turns([face((0, -12))] * 10 + [face((0, -12), (0.9, None))])[-1].any()

@@ -28,7 +28,7 @@ def face_in(image):
 def test_gaze_follows_the_script(sample_table, side, time_s, truth_deg):
     seen, level = (row(sample_table, side, t)[["gaze_yaw_deg", "gaze_pitch_deg"]] for t in (time_s, 3.6))
     assert list(seen - level) == pytest.approx(truth_deg, abs=7)
-    assert not row(sample_table, side, time_s).contact and row(sample_table, side, 3.6).contact
+    assert not row(sample_table, side, time_s).contact and row(sample_table, 0, 3.6).contact
 
 
 def test_a_saccade_arrives_in_one_frame(sample_table):

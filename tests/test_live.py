@@ -1,6 +1,8 @@
 """The live path, against a stream that the test serves on loopback."""
 
 import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -12,7 +14,7 @@ import av
 import pytest
 
 import eyeline
-from tests.clips import RATE, sample_frames, write_video
+from tests.clips import RATE, person, sample_frames, twins, write_video
 
 
 @contextmanager
@@ -59,10 +61,10 @@ def test_a_lost_stream_reconnects_and_its_clock_goes_on():
 
 
 def test_a_stream_and_a_file_are_watched_together(tmp_path):
-    recording = write_video(tmp_path / "a.mp4", sample_frames()[60:100])
-    with stream(sample_frames()[60:105] + [sample_frames()[104]] * 40) as url:
+    recording = write_video(tmp_path / "a.mp4", [person(0)] * 20)
+    with stream([twins(3.6, 3.6)] * 85) as url:
         views = eyeline.watch({"door": url, "file": recording}, duration_s=2).each(lambda _: None)
-    assert [(v.camera, v.views) for v in views] == [("door", 2), ("file", 2)]
+    assert [(v.camera, v.views) for v in views] == [("door", 2), ("file", 1)]
 
 
 def test_a_recording_behind_a_url_drops_nothing_and_ends(tmp_path):
@@ -82,3 +84,10 @@ def test_an_absent_stream_fails_at_once_without_its_password(cli):
         unused.bind(("127.0.0.1", 0))
         result = cli("track", f"rtsp://me:secret@127.0.0.1:{unused.getsockname()[1]}/live")
     assert result.exit_code == 1 and "refused" in result.stderr and "secret" not in result.output
+
+
+def test_python_exits_while_a_watched_stream_is_away():
+    with stream([person(0)] * 30) as url:
+        script = f"import eyeline, time; events = iter(eyeline.watch({url!r})); print(next(events).kind); time.sleep(2)"
+        result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (result.stdout, result.stderr, result.returncode) == ("start\n", "", 0)

@@ -138,3 +138,9 @@ def test_show_opens_a_window_with_the_picture(screen, tmp_path):
             time.sleep(0.1)
         process.terminate()
     assert shown == 40 * 800
+
+
+def test_a_run_that_reads_nothing_keeps_the_old_table(cli, tmp_path):
+    (tmp_path / "bad.jpg").touch()
+    (tmp_path / "t.csv").write_text("earlier")
+    assert cli("track", ".", "-o", "t.csv").exit_code == 1 and (tmp_path / "t.csv").read_text() == "earlier"

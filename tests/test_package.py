@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 
-from tests.clips import frame_times_s
+from tests.clips import at, frame_times_s
 from tests.conftest import COMMAND
 
 ROOT = Path(__file__).parents[1]
@@ -43,9 +44,10 @@ def test_no_dependency_opens_a_network_socket_or_writes_home(tmp_path):
         return [line for line in (tmp_path / "calls").read_text().splitlines() if "AF_INET" in line]
 
     (tmp_path / "home").mkdir()
+    Image.fromarray(at(4.6)).save(tmp_path / "a.jpg")
     assert internet_calls("import socket; socket.socket()"), "the trace can see a socket"
     everything = (
-        "import eyeline; eyeline.demo('out'); eyeline.shutter(eyeline.SAMPLE, 'out/a.jpg');"
+        "import eyeline; eyeline.demo('out'); eyeline.correct('a.jpg', 'out/a.jpg');"
         "eyeline.track('out/a.jpg').save('t.parquet'); eyeline.track_table('out/a.jpg'); eyeline.photos('out')"
     )
     assert internet_calls(everything) == []

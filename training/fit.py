@@ -46,9 +46,11 @@ def fit(
     """Lower `loss(network, **draw(rng))`. Each step has its own seed, so a resumed run is the same run."""
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     network.to(device, memory_format=torch.channels_last).train()
-    is_matrix = {weight: weight.ndim > 1 and min(weight.shape[:2]) > 6 for weight in network.parameters()}
+    is_matrix = {
+        weight: weight.ndim > 1 and weight.numel() > 1000 and len(weight) > 8 for weight in network.parameters()
+    }
     optimisers = [
-        Muon([weight for weight in is_matrix if is_matrix[weight]], 0.012 * rate, 0.03),
+        Muon([weight for weight in is_matrix if is_matrix[weight]], 0.012 * rate, 0.05),
         torch.optim.AdamW([weight for weight in is_matrix if not is_matrix[weight]], 0.003 * rate, weight_decay=0),
     ]
     schedules = [

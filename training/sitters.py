@@ -28,6 +28,5 @@ def load_sitters(folder: Path) -> list[Sitter]:
 
 
 def training_sitters(data: Path) -> list[Sitter]:
-    """London's photos are sharp, and only its neutral ones show lids at rest, so these are drawn most."""
-    london = load_sitters(data / "london/neutral_front") * 3 + load_sitters(data / "london/smiling_front") * 2
-    return london + load_sitters(data / "portraits")
+    """London's photos are the sharper, so each is drawn twice as often."""
+    return load_sitters(data / "london") * 2 + load_sitters(data / "portraits")

@@ -15,6 +15,7 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from eyeline.files import drafted
+from eyeline.pipelines.threads import cores
 from training.gaze.samples import Samples
 from training.render.sitter import Sitter
 from training.sitters import training_sitters
@@ -49,9 +50,9 @@ class Renders:
     """Rendered samples, made on every core and read from disk."""
 
     def __init__(self, renderer: Renderer, count: int, data: Path, work: Path, seed: int) -> None:
-        kept(work / "sitters.pickle", partial(training_sitters, data))
+        self.sitters = kept(work / "sitters.pickle", partial(training_sitters, data))
         shards = range(count // SHARD)
-        with ProcessPoolExecutor(torch.get_num_threads()) as pool:
+        with ProcessPoolExecutor(cores()) as pool:
             paths = pool.map(partial(_shard, renderer, work, seed), shards)
             self._shards = [np.load(path, mmap_mode="r") for path in tqdm(paths, "rendering", len(shards))]
 

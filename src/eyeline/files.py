@@ -16,17 +16,28 @@ def printable(path: AnyPath) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def protect(inputs: Iterable[AnyPath], outputs: Iterable[Path]) -> None:
-    """Refuse outputs that are inputs, by any link or spelling, or that share a name."""
+class Protection:
+    """Refuses outputs that are inputs, by any link or spelling, or that share a name."""
 
-    def identity(path: Path) -> object:
+    def __init__(self, inputs: Iterable[AnyPath]) -> None:
+        self._taken = {self._identity(Path(path)): "an input" for path in inputs}
+
+    def claim(self, output: Path) -> Path:
+        if taker := self._taken.get(self._identity(output)) or self._taken.get(output.resolve()):
+            raise EyelineError(f"{output}: is also {taker}; choose another name")
+        self._taken[output.resolve()] = "another output"
+        return output
+
+    @staticmethod
+    def _identity(path: Path) -> object:
         return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
 
-    taken = {identity(Path(path)): "an input" for path in inputs}
+
+def protect(inputs: Iterable[AnyPath], outputs: Iterable[Path]) -> Protection:
+    protection = Protection(inputs)
     for output in outputs:
-        if (key := identity(output)) in taken:
-            raise EyelineError(f"{output}: is also {taken[key]}; choose another name")
-        taken[key] = "another output"
+        protection.claim(output)
+    return protection
 
 
 @contextmanager
@@ -38,14 +49,16 @@ def drafted(path: Path) -> Iterator[Path]:
         yield path  # a pipe or a device, which a rename would replace
         return
     final = path.resolve()
-    draft = final.with_name(f"{final.stem[:200]}.partial-{os.getpid()}{final.suffix}")
+    draft = final.with_name(f"{final.stem[:50]}.partial-{os.getpid()}{final.suffix}")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.touch()
+            draft.touch(final.stat().st_mode if final.exists() else 0o666)
             yield draft
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise  # that is standard output, not this file
     except OSError as error:
         raise EyelineError(f"{path}: cannot be written: {error.strerror or error}") from error

@@ -7,16 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from eyeline.correction.flow import EYE_SIZE_PX
-from training.gaze.network import standardised
+from training.gaze.network import layer, standardised
 
 TURN_UNIT_DEG = 12.0
 FIELD_SIZE_PX = (EYE_SIZE_PX[0] // 2, EYE_SIZE_PX[1] // 2)
-
-
-def _layer(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after), nn.ReLU(True)
-    )
 
 
 def _doubled(values: Tensor) -> Tensor:
@@ -27,10 +21,10 @@ class FlowNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         width, height = FIELD_SIZE_PX
-        self.fine, self.middle = _layer(1, 16, 2, 5), _layer(16, 32, 2)
-        self.coarse = nn.Sequential(_layer(32, 48, 2), _layer(48, 48), _layer(48, 48), _layer(48, 32, size=1))
-        self.up_middle = nn.Sequential(_layer(32, 32), _layer(32, 16, size=1))
-        self.up_fine = nn.Sequential(_layer(16, 16), nn.Conv2d(16, 3, 3, padding=1))
+        self.fine, self.middle = nn.Sequential(nn.PixelUnshuffle(2), layer(4, 16)), layer(16, 32, 2)
+        self.coarse = nn.Sequential(layer(32, 48, 2), layer(48, 48), layer(48, 48), layer(48, 32, size=1))
+        self.up_middle = nn.Sequential(layer(32, 32), layer(32, 16, size=1))
+        self.up_fine = nn.Sequential(layer(16, 16), nn.Conv2d(16, 3, 3, padding=1))
         self.turn = nn.Linear(2, 32)
         # The crop is centred on the eye, so where a pixel lies says much about what it is.
         self.place = nn.Parameter(torch.zeros(1, 32, height // 2, width // 2))

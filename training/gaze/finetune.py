@@ -13,6 +13,7 @@ import eyeline
 from eyeline.arrays import Floats
 from eyeline.faces.search import Search
 from eyeline.files import drafted, protect
+from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.media.video import Video
 from training.fit import fit
 from training.gaze.augment import augmented
@@ -29,12 +30,11 @@ OWN_IN_BATCH, REHEARSED_IN_BATCH = 48, 16
 
 
 def rehearsal() -> Samples:
-    """Renders of the sample's two faces, so that the network does not forget blinks, hands and sunglasses."""
+    """Renders of the sample's first face, so that the network does not forget blinks, hands and sunglasses."""
     with Video(eyeline.SAMPLE, "the sample") as video:
-        picture = next(frame.picture for frame in video.frames() if frame.time_s >= 3.6)  # both look at the lens
-    irises = IrisFinder()
-    meshes = (mesh.points_px for mesh in Search().in_photo(picture).values())
-    return rendered([measure(picture, points_px, irises(picture, points_px)) for points_px in meshes], [0], 1500)
+        picture = next(frame.picture for frame in video.frames() if frame.time_s >= 3.6)  # she looks at the lens
+    points_px = Search().in_photo(picture)[0].points_px
+    return rendered([measure(picture, points_px, IrisFinder()(picture, points_px))], [0], 1500)
 
 
 def finetune(samples: Samples, output: Path, steps: int = STEPS) -> None:
@@ -59,7 +59,9 @@ def main(labels: Path, output: Path, steps: int) -> None:
     try:
         table = read_labels(labels, COLUMNS)
         protect([labels, *table], [output])
-        samples = [photographed(picture, points_px, gaze_deg) for gaze_deg, picture, points_px in labelled_faces(table)]
+        samples = [
+            photographed(picture, mesh[EYE_CORNERS, :2], gaze_deg) for gaze_deg, picture, mesh in labelled_faces(table)
+        ]
         click.echo(f"Found a face in {len(samples)} of {len(table)} photos.")
         if not samples:
             raise eyeline.InputError(labels, "there is nothing to learn from")

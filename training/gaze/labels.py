@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -33,12 +34,15 @@ def read_labels(path: Path, columns: tuple[str, str]) -> dict[Path, Angles]:
                 rows = csv.DictReader(
                     lines[start + 1 :], header, restval="", delimiter=separator, skipinitialspace=True
                 )
-                cells = ((start + 1 + rows.line_num, [row[name].strip() for name in names]) for row in rows)
-                return dict(_entry(path, number, *row) for number, row in cells if any(row))
+                filled = (row for row in rows if any(row[name].strip() for name in names))
+                return dict(_entry(path, start + 1 + rows.line_num, row, names) for row in filled)
     raise InputError(path, f"has no header with the columns {', '.join(names)}")
 
 
-def _entry(table: Path, line: int, name: str, *cells: str) -> tuple[Path, Angles]:
+def _entry(table: Path, line: int, row: dict[Any, Any], names: tuple[str, ...]) -> tuple[Path, Angles]:
+    if any(row.get(None, ())):
+        raise InputError(table, f"line {line}: has more cells than the header; put decimal commas in quotes")
+    name, *cells = (row[name].strip() for name in names)
     photo = table.parent / name.replace("\\", "/")
     if not photo.is_file():
         raise InputError(table, f"line {line}: there is no photo {name!r}")

@@ -16,16 +16,19 @@ GAZE_UNIT_DEG, SD_UNIT_DEG, APERTURE_UNIT_MM, SLIP_UNIT_PX = 15.0, 4.0, 5.0, 5.0
 READABLE_APERTURE_MM = 1.5
 
 
-def _tower(layers: list[tuple[int, int]], cells: int, features: int) -> nn.Sequential:
-    """Convolutions, given as (channels, stride), and a dense layer over their `cells` places."""
-    modules, before = [], 1
+def layer(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Sequential:
+    convolution = nn.Conv2d(before, after, size, stride, size // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(True))
+
+
+def _tower(block_px: int, layers: list[tuple[int, int]], cells: int, features: int) -> nn.Sequential:
+    """Convolutions, given as (channels, stride), and a dense layer over their `cells` places.
+
+    Blocks of pixels first become channels, since a convolution over one channel wastes the CPU's vectors.
+    """
+    modules, before = [nn.PixelUnshuffle(block_px)], block_px**2
     for channels, stride in layers:
-        size = 5 if before == 1 else 3
-        modules += [
-            nn.Conv2d(before, channels, size, stride, size // 2, bias=False),
-            nn.BatchNorm2d(channels),
-            nn.ReLU(True),
-        ]
+        modules.append(layer(before, channels, stride))
         before = channels
     return nn.Sequential(*modules, nn.Flatten(), nn.Linear(before * cells, features), nn.ReLU(True))
 
@@ -38,8 +41,8 @@ def standardised(grey: Tensor) -> Tensor:
 class GazeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.eye = _tower([(16, 2), (32, 2), (32, 1), (64, 2), (64, 1)], 8 * 5, 128)
-        self.context = _tower([(8, 2), (24, 2), (32, 2), (48, 2)], 5 * 3, 64)
+        self.eye = _tower(2, [(16, 1), (32, 2), (32, 1), (64, 2), (64, 1)], 8 * 5, 128)
+        self.context = _tower(4, [(24, 1), (32, 2), (48, 2)], 5 * 3, 64)
         self.head = nn.Sequential(
             nn.Linear(320, 160), nn.ReLU(True), nn.Linear(160, 96), nn.ReLU(True), nn.Linear(96, 8)
         )

@@ -1,6 +1,5 @@
 """Labelled canvases around the eyes: rendered, or cut from real photos."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,11 @@ from eyeline.gaze.band import BAND_SIZE_PX, band_window
 from eyeline.geometry.angles import turned_deg
 from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.geometry.planar import transform
-from eyeline.picture import Picture
+from eyeline.picture import ArrayPicture, Picture
 from training.gaze.labels import labelled_faces, read_labels
 from training.intel import IntelGaze
 from training.render.face import CANVAS_SIZE_PX, Shot, render
-from training.render.lids import outline_mm
-from training.render.sitter import Sitter
+from training.render.sitter import PX_PER_MM, TEXTURE_SIZE_PX, Sitter
 
 # A label that is not known is NaN, and takes no part in the loss.
 SAMPLE = np.dtype(
@@ -31,7 +29,6 @@ SAMPLE = np.dtype(
 )
 Samples = NDArray[np.void]
 
-OWN_SHARE = 0.5
 MAX_IN_SOCKET_DEG = (48, 36)
 
 
@@ -58,22 +55,15 @@ def random_shot(rng: Generator) -> Shot:
 
 def rendered(sitters: list[Sitter], seed: list[int], count: int) -> Samples:
     rng, samples = np.random.default_rng(seed), np.empty(count, SAMPLE)
-    outlines_mm = np.array([outline_mm(sitter) for sitter in sitters])
-    outlines_mm -= outlines_mm.mean(axis=0)
     for index in range(count):
-        # A network soon learns each sitter's eyes by heart. So each takes on part of another's outline,
-        # in shares that leave the spread of outlines as it is among real people.
-        own, other = rng.integers(len(sitters), size=2)
-        reshape_mm = (OWN_SHARE - 1) * outlines_mm[own] + np.sqrt(1 - OWN_SHARE**2) * outlines_mm[other]
-        shot = replace(random_shot(rng), reshape_mm=reshape_mm)
-        result = render(sitters[own], shot)
+        shot = random_shot(rng)
+        result = render(sitters[rng.integers(len(sitters))], shot)
         samples[index] = (result.grey, result.corners_px, shot.gaze_deg, result.apertures_mm, result.visible)
     return samples
 
 
-def photographed(picture: Picture, points_px: Floats, gaze_deg: tuple[float, float]) -> Samples:
+def photographed(picture: Picture, corners_px: Floats, gaze_deg: tuple[float, float]) -> Samples:
     """One real face, whose eyes are taken to be in view."""
-    corners_px = points_px[EYE_CORNERS, :2]
     band = band_window(corners_px)
     window = band._replace(width_px=band.width_px * CANVAS_SIZE_PX[0] / BAND_SIZE_PX[0])
     corners_px = transform(np.linalg.inv(window.image_from_crop(CANVAS_SIZE_PX)), corners_px)
@@ -86,5 +76,15 @@ def pointing04(folder: Path, teacher: IntelGaze) -> Samples:
     heads = read_labels(folder / "labels.csv", ("head_yaw_deg", "head_pitch_deg"))
     faces = labelled_faces({path: head for path, head in heads.items() if abs(head[0]) <= 45 and abs(head[1]) <= 30})
     return np.concatenate(
-        [photographed(picture, mesh, (head[0], teacher(picture, mesh, head)[1])) for head, picture, mesh in faces]
+        [
+            photographed(picture, mesh[EYE_CORNERS, :2], (head[0], teacher(picture, mesh, head)[1]))
+            for head, picture, mesh in faces
+        ]
     )
+
+
+def at_the_lens(sitters: list[Sitter]) -> Samples:
+    """The sitters' own photos."""
+    pictures = (ArrayPicture(np.uint8(255 * sitter.photo)) for sitter in sitters)
+    corners_px = (sitter.corners_mm * PX_PER_MM + np.divide(TEXTURE_SIZE_PX, 2) for sitter in sitters)
+    return np.concatenate([photographed(*pair, (0, 0)) for pair in zip(pictures, corners_px, strict=True)])

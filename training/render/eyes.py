@@ -43,14 +43,13 @@ class Eyes:
             Eyeballs.random(rng, dark=fold > 0),
         )
         self._fold = fold
-        self._shade, self._shade_mm, self._lashes_mm = rng.uniform((0.1, 0.8, 1), (0.85, 3.2, 3)).tolist()
-        self._waterline, self._liner = rng.uniform(-0.1, 0.5), max(rng.uniform(-0.4, 0.7), 0)
+        self._shade, self._shade_mm, self._lashes_mm = rng.uniform((0.1, 0.8, 1), (0.7, 2.6, 3)).tolist()
         self._evenness = max(rng.uniform(-0.5, 1), 0)
         self._lashes = rng.uniform(0.3, 1, len(_LASHES)) * np.sqrt(np.sin(np.pi * _LASHES))
         # Near targets make the eyes converge, and no two eyes are quite aligned.
         self._slips_deg = rng.uniform(-1.5, 2.5) * np.array([[1, 0], [-1, 0]]) + rng.normal(0, 0.7, (2, 2))
 
-    def draw(self, x_mm: Floats, y_mm: Floats, closure: tuple[float, float], reshape_mm: Floats | float = 0) -> Unlit:
+    def draw(self, x_mm: Floats, y_mm: Floats, closure: tuple[float, float]) -> Unlit:
         """The face, for pixels that see these points of the sitter."""
         image = lookup(self._sitter.blank, x_mm, y_mm)
         opening, glints, apertures_mm = np.zeros_like(image), np.zeros_like(image), np.zeros(2)
@@ -60,7 +59,6 @@ class Eyes:
             x = x_mm[near]
             lids = move(
                 socket,
-                np.zeros((2, len(socket.x_mm))) + reshape_mm,
                 self._motion,
                 self._fold,
                 closure[index],
@@ -76,7 +74,6 @@ class Eyes:
                 rays = [axis[near][inside] for axis in rays_mm]
                 ball, shine[inside] = self._ball(index, grey[inside], x[inside], lids.below_upper_mm[inside], rays)
                 grey[inside] = mix(grey[inside], ball, bare[inside])
-            grey *= self._margins(lids)
             image[near] = grey * (1 - self._hanging_lashes(socket, lids, x, closure[index]))
             glints[near] += shine * bare
         return Unlit(image, opening, glints, apertures_mm)
@@ -110,12 +107,6 @@ class Eyes:
         reach = ((x_mm - socket.iris_mm[0]) / 12) ** 2
         sclera = mix(sclera, socket.sclera * shadow * (1 - 0.35 * reach), self._evenness * ramp(reach, 1, 0.4))
         return mix(sclera, iris * shadow, cover), glints
-
-    def _margins(self, lids: Moved) -> Floats:
-        """A gain for the lids' edges: light from above catches the lower one, and lashes darken the upper."""
-        along = ramp(lids.below_upper_mm + lids.above_lower_mm, 0, 4)
-        lower, upper = (np.exp(-(((mm + 0.3) / 0.9) ** 2)) for mm in (lids.above_lower_mm, lids.below_upper_mm))
-        return 1 + along * (self._waterline * lower - self._liner * upper)
 
     def _hanging_lashes(self, socket: Socket, lids: Moved, x_mm: Floats, closure: float) -> Floats:
         """A lowered lid hangs its lashes over the eye."""

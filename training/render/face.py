@@ -35,7 +35,6 @@ class Shot:
     fringe: bool = False
     mask: bool = False
     hand: bool = False
-    reshape_mm: Floats | float = 0.0  # added to the lids' `outline_mm`
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def render(sitter: Sitter, shot: Shot) -> Render:
     y_mm = y_mm + nose_mm * ramp(y_mm, 8, 45) + brow_mm * ramp(y_mm, -8, -22)
 
     eyes = Eyes(sitter, view, apexes_mm, shot.gaze_deg, fold, eye_rng)
-    image, opening, glints, apertures_mm = eyes.draw(x_mm, y_mm, shot.closure, shot.reshape_mm)
+    image, opening, glints, apertures_mm = eyes.draw(x_mm, y_mm, shot.closure)
     creep_mm_per_deg = CORNER_CREEP_MM_PER_DEG * shape_rng.uniform(0.4, 1.4)
     corners_mm[:, :2] += np.multiply(eyes.in_socket_deg, (1, -1)) * creep_mm_per_deg
     corners_px = view.project(corners_mm)

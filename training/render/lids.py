@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from eyeline.arrays import Floats
 from training.render.fields import ramp
-from training.render.sitter import Sitter, Socket
+from training.render.sitter import Socket
 
 
 class LidMotion(NamedTuple):
@@ -21,16 +21,10 @@ class LidMotion(NamedTuple):
     @classmethod
     def following(cls, yaw_deg: float, pitch_deg: float, rng: Generator) -> "LidMotion":
         """For an eye that has turned this far in its socket. The rates differ between people."""
-        region, upper, lower, skew = rng.uniform((0.025, 0.12, -0.015, 0), (0.065, 0.22, 0.035, 0.03))
+        region, upper, lower, skew = rng.uniform((0.025, 0.09, 0, 0), (0.065, 0.18, 0.04, 0.03))
         # A lid has less room to rise than to fall.
-        rise_deg = np.tanh(pitch_deg / (room_deg := 18 if pitch_deg > 0 else 40)) * room_deg
+        rise_deg = 22 * np.tanh(pitch_deg / 22) if pitch_deg > 0 else pitch_deg
         return cls(-region * pitch_deg, -upper * float(rise_deg), -lower * pitch_deg, -skew * yaw_deg)
-
-
-def outline_mm(sitter: Sitter) -> Floats:
-    """The upper and the lower lid below the iris's centre, from the outer corner inward, for both eyes."""
-    left, right = (np.array([eye.upper_mm, eye.lower_mm]) - eye.iris_mm[1] for eye in sitter.sockets)
-    return (left + right[:, ::-1]) / 2
 
 
 class Moved(NamedTuple):
@@ -40,30 +34,23 @@ class Moved(NamedTuple):
     aperture_mm: float
 
 
-def move(
-    socket: Socket, reshape_mm: Floats, motion: LidMotion, fold: float, closure: float, x_mm: Floats, y_mm: Floats
-) -> Moved:
-    """Change one eye's outline, move its lids, then close them by a share of what is left open."""
+def move(socket: Socket, motion: LidMotion, fold: float, closure: float, x_mm: Floats, y_mm: Floats) -> Moved:
+    """Move one eye's lids, then close them by a share of what is left open."""
     across = np.linspace(-1, 1, len(socket.x_mm))
     arch = 1 - across**2
-    upper, lower = (socket.upper_mm, socket.lower_mm) + reshape_mm[:, :: 1 if socket.middle_mm < 0 else -1]
-    lower = lower + motion.lower_mm * arch
+    lower = socket.lower_mm + motion.lower_mm * arch
     # A fold hangs lower than the lid itself, and most toward the nose.
-    fold_mm = fold * (0.7 - 0.7 * across * np.sign(socket.middle_mm)) * np.sqrt(arch)
-    upper = np.minimum(upper + (motion.upper_mm + motion.skew_mm * across) * arch + fold_mm, lower)
+    fold_mm = fold * (0.9 - 1.2 * across * np.sign(socket.middle_mm)) * np.sqrt(arch)
+    upper = np.minimum(socket.upper_mm + (motion.upper_mm + motion.skew_mm * across) * arch + fold_mm, lower)
     gap = lower - upper
     upper, lower = upper + 0.88 * closure * gap, lower - 0.12 * closure * gap
 
     off_centre_mm = np.hypot((x_mm - socket.middle_mm) / 1.3, y_mm - socket.iris_mm[1])
     y_mm = y_mm - motion.region_mm * ramp(off_centre_mm, 24, 9)
-    # A fold also hooks the inner corner downward.
-    inward_mm = (socket.middle_mm - x_mm) * np.sign(socket.middle_mm)
-    y_mm = y_mm - 1.6 * fold * ramp(inward_mm, 2, 13) * ramp(off_centre_mm, 22, 12)
     was_upper, was_lower = socket.lids_mm(x_mm)
     is_upper, is_lower = (np.interp(x_mm, socket.x_mm, lid).astype(np.float32) for lid in (upper, lower))
     below, above = y_mm - is_upper, is_lower - y_mm
-    beside = ramp(abs(x_mm - socket.middle_mm), 26, 15)
-    fall, drop = (is_upper - was_upper) * beside, (is_lower - was_lower) * beside
+    fall, drop = is_upper - was_upper, is_lower - was_lower
     # The lashes keep their shape, and the skin between them and the brow takes up the stretch.
     skin = y_mm - np.where(below < 0, fall * ramp(-below, 8 + 1.3 * abs(fall), 0.8), drop * ramp(-above, 10, 0.5))
     opening = was_upper + (was_lower - was_upper) * below / np.maximum(below + above, 1e-3)

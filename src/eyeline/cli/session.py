@@ -14,6 +14,7 @@ import click
 from eyeline.errors import EyelineError, InputError
 
 Command = Callable[..., None]
+LIVE_COMMANDS = ("watch", "camera")
 
 
 class Number(click.FloatRange):
@@ -70,9 +71,16 @@ def session(command: Command) -> Command:
             stop.set()
             signal.signal(number, signal.SIG_DFL)  # a second one does not wait
 
+        def note(problem: InputError) -> None:
+            # A batch lists its bad files at the end, where they are seen. A live command has no end.
+            if command.__name__ in LIVE_COMMANDS:
+                click.echo(f"Error: {problem}", err=True)
+                problems.clear()
+            problems.append(problem)
+
         handlers = {number: signal.signal(number, finish_up) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
-            command(**given(**options), progress=not quiet, stop=stop, on_problem=problems.append)
+            command(**given(**options), progress=not quiet, stop=stop, on_problem=note)
         except BrokenPipeError:
             # The reader has had enough, as `head` does. Python would complain again as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -83,7 +91,7 @@ def session(command: Command) -> Command:
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
-            for problem in problems:
+            for problem in () if command.__name__ in LIVE_COMMANDS else problems:
                 click.echo(f"Error: {problem}", err=True)
         if signals:
             click.echo("Stopped.", err=True)

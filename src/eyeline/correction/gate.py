@@ -16,7 +16,7 @@ AT_LENS_DEG = (2.5, 6.0)
 HEAD_TURN_DEG = (32.0, 45.0)
 # The lids' opening, as it is and as a share of what it has lately been, between a blink and none.
 OPEN, OPEN_SHARE = (0.26, 0.42), (0.55, 0.8)
-FADE_S = 0.12
+FADE_S, BLINK_S = 0.12, 0.35
 
 
 def ramp(value: float, start: float, end: float) -> float:
@@ -64,7 +64,7 @@ class Gate:
         self._limits, self._reading, self._fade_in = limits, reading, fade_in
         self._steady = Smoother(0.5)
         self._gaze_deg, self._share, self._usual_open = np.zeros(2), 0.0, 0.0
-        self._last_s = -inf
+        self._last_s = self._open_s = -inf
 
     def __call__(self, face: Face, time_s: float) -> Floats:
         """The yaw and pitch to add to this face's gaze."""
@@ -73,15 +73,18 @@ class Gate:
             elapsed_s = 0
         lids = self._lids(face, elapsed_s)
         # Through a blink the gaze is misread, so all is held as it was, for when the lids open again.
-        if lids > 0.9 or elapsed_s > 0.5:
+        if lids > 0.9:
+            self._open_s = time_s
+        if lids > 0.9 or time_s - self._open_s > BLINK_S:
             self._share += (self._wanted(face, time_s) - self._share) * (1 - exp(-elapsed_s / FADE_S))
         return -self._gaze_deg * (self._share * lids)
 
     def _lids(self, face: Face, elapsed_s: float) -> float:
-        """1 for open eyes, and 0 if either is shut."""
-        opening = min((each for each in face.each_eye_open if each is not None), default=None)
-        if opening is None:
-            return 1.0
+        """1 for open eyes, and 0 if either is shut or covered."""
+        left, right = face.each_eye_open
+        if left is None or right is None:
+            return 0.0
+        opening = min(left, right)
         settle_s = 0.1 if opening > self._usual_open else 0.6
         self._usual_open += (opening - self._usual_open) * (1 - exp(-elapsed_s / settle_s))
         return ramp(opening, *OPEN) * ramp(opening / max(self._usual_open, 0.01), *OPEN_SHARE)

@@ -33,7 +33,7 @@ def read_photo(path: Path) -> Frame | None:
                 raise too_large
             focal_mm = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
             ImageOps.exif_transpose(image, in_place=True)
-            picture = ArrayPicture(_pixels(image))
+            picture = ArrayPicture(pixels_of(image))
     except UnidentifiedImageError:
         return None
     except Image.DecompressionBombError as error:
@@ -44,7 +44,7 @@ def read_photo(path: Path) -> Frame | None:
     return Frame(name, 0, picture, focal_35mm=focal_mm if isinstance(focal_mm, int) and focal_mm > 0 else None)
 
 
-def _pixels(image: Image.Image) -> Pixels:
+def pixels_of(image: Image.Image) -> Pixels:
     # Pillow's own conversion clips deep grey at 255.
     if image.mode.startswith("I"):
         return np.asarray(image).astype(np.uint16)

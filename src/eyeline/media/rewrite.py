@@ -1,7 +1,7 @@
 """Copy a video with some pixels changed, and with its times, tags and sound as they were."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,19 @@ from eyeline.media.frame import Frame
 from eyeline.media.yuv import YuvPicture, plane_arrays
 from eyeline.picture import Plane
 
+_STREAM_TAGS = ("language", "title", "creation_time", "timecode")
+
 Edit = Callable[[list[Plane]], None]
 
 
 @contextmanager
 def video_rewriter(source: Path, target: Path) -> Iterator[Callable[[Frame, Edit | None], None]]:
     """Give a function that takes each frame of `source` in turn, with what to do to its planes."""
-    with drafted(target) as draft, av.open(source) as original, open_output(draft, target) as output:
+    with ExitStack() as stack:
+        draft, original = stack.enter_context(drafted(target)), stack.enter_context(av.open(source))
+        # Phones' tags have names like "com.apple.quicktime.make", which MP4 otherwise leaves out.
+        options = {"movflags": "use_metadata_tags"} if any("." in key for key in original.metadata) else {}
+        output = stack.enter_context(open_output(draft, target, **options))
         output.metadata.update(original.metadata)
         encoder, sound = Encoder(output, Quality.FAITHFUL), _Sound(original, output, printable(source), target)
         reformatter = VideoReformatter()
@@ -38,7 +44,15 @@ def video_rewriter(source: Path, target: Path) -> Iterator[Callable[[Frame, Edit
                 stream.cctx.sample_aspect_ratio = picture.pixel_aspect
                 if matrix := picture.decoded.side_data.get("DISPLAYMATRIX"):
                     stream.set_display_matrix(memoryview(bytes(matrix)).cast("i").tolist())
+                tags = original.streams.video[0].metadata
+                stream.metadata.update({key: tags[key] for key in _STREAM_TAGS if key in tags})
                 sound.start()
+            elif encoder.jumps_back(frame):
+                raise InputError(
+                    frame.source, f"its clock jumps back at frame {frame.index}; correct each part by itself"
+                )
+            elif (pixels.width, pixels.height) != (encoder.stream.cctx.width, encoder.stream.cctx.height):
+                raise InputError(frame.source, f"its size changes at frame {frame.index}; correct each part by itself")
             if edit:
                 pixels.make_writable()  # the decoder may still need this frame to make others
                 edit(_planes(pixels, picture))

@@ -56,8 +56,13 @@ class Device:
             yield from live_frames(video, self.open, reconnect_s, stop)
 
 
-def locate(source: AnyPath | int, suffixes: set[str] = PHOTO_SUFFIXES | VIDEO_SUFFIXES) -> Files | Device:
-    """A folder stands for the files under it that have one of the `suffixes` and are not hidden."""
+def locate(
+    source: AnyPath | int, suffixes: set[str] = PHOTO_SUFFIXES | VIDEO_SUFFIXES, skip: Path | None = None
+) -> Files | Device:
+    """A folder stands for the files under it that have one of the `suffixes` and are not hidden.
+
+    `skip` is a subfolder to leave out, because the job writes to it.
+    """
     text = str(source) if isinstance(source, int) else os.fspath(source)
     if isinstance(source, int) or (isinstance(source, str) and text.isdecimal() and not Path(text).exists()):
         return Device(f"camera {text}", partial(open_camera, int(text)))
@@ -69,7 +74,7 @@ def locate(source: AnyPath | int, suffixes: set[str] = PHOTO_SUFFIXES | VIDEO_SU
         raise InputError(printable(text), "no such file or folder")
     if not root.is_dir():
         return Files(root, [root])
-    if paths := sorted(_media_under(root, suffixes), key=_natural_order):
+    if paths := sorted(_media_under(root, suffixes, skip and skip.resolve()), key=_natural_order):
         return Files(root, paths)
     raise InputError(printable(root), "holds no photos or videos" if suffixes & VIDEO_SUFFIXES else "holds no photos")
 
@@ -89,12 +94,12 @@ def open_file(path: Path) -> Frame | Video:
     return Video(path, name)
 
 
-def _media_under(root: Path, suffixes: set[str]) -> Iterator[Path]:
+def _media_under(root: Path, suffixes: set[str], skip: Path | None) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(printable(error.filename), error.strerror or "cannot be listed")
 
     for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        subfolders[:] = [name for name in subfolders if name[0] != "." and Path(folder, name).resolve() != skip]
         for path in (Path(folder, name) for name in names if not name.startswith(".")):
             if path.suffix.lower() in suffixes:
                 yield path
@@ -106,10 +111,15 @@ def _natural_order(path: Path) -> list[str | int]:
 
 
 def _without_secrets(url: str) -> str:
-    """Cameras take passwords both before the host and in the query.
+    """Cameras take passwords before the host, in the path and in the query, and people do not escape them.
 
-    >>> _without_secrets("rtsp://admin:p@s/s@door:554/live?token=1")
-    'rtsp://door:554/live'
+    >>> [_without_secrets(f"rtsp://{rest}") for rest in ("me:p@s/s@door:554/live?key=1", "door/a/user=me&pw=1")]
+    ['rtsp://door:554/live', 'rtsp://door/a']
+    >>> _without_secrets("http://door/live?pw=p@ss")  # is the host "door", or "ss"?
+    'http://stream'
     """
     scheme, rest = url.split("://", 1)
-    return f"{scheme}://{re.split('[?#]', rest.rpartition('@')[2])[0]}"
+    before, _, after = rest.rpartition("@")
+    if re.search("[?#=]", before):
+        return f"{scheme}://stream"
+    return f"{scheme}://{re.split('[?#]|/[^/?#]*=', after)[0]}"

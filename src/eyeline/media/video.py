@@ -95,7 +95,7 @@ class Video:
         if not index:
             raise InputError(self.name, "has no frame that can be decoded")
         if self._damaged or self._read_s < (self.length_s or 0) - _LENGTH_SLACK_S - usual_ticks * tick_s:
-            raise InputError(self.name, f"truncated or damaged: only {index} frames could be read")
+            raise InputError(self.name, f"truncated or damaged: {index} frames could be read")
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         try:

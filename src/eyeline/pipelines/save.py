@@ -6,7 +6,8 @@ from pathlib import Path
 
 from eyeline.arrays import Pixels
 from eyeline.display.overlay import annotate
-from eyeline.files import AnyPath, protect
+from eyeline.errors import InputError
+from eyeline.files import AnyPath, Protection, protect
 from eyeline.geometry.camera import Camera
 from eyeline.media.frame import Frame
 from eyeline.media.writer import rgb_writer
@@ -20,12 +21,18 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
     source = run.source
     table_file = Path(table) if table and table != STDOUT else None
     overlays = source.copies_in(Path(overlay)) if overlay else {}
-    protect(run.inputs, [*overlays.values(), *((table_file, sidecar_path(table_file)) if table_file else ())])
+    protection = protect(
+        run.inputs, [*overlays.values(), *((table_file, sidecar_path(table_file)) if table_file else ())]
+    )
     cameras: dict[str, Camera] = {}
-    interrupt = None
+    interrupt: BaseException | None = None
     with ExitStack() as stack:
         write = table and stack.enter_context(table_writer(table, COLUMNS, format))
-        views = [stack.enter_context(_overlay_writer(overlays, source.is_folder))] if overlays else []
+        views = (
+            [stack.enter_context(_overlay_writer(overlays, protection if source.is_folder else None))]
+            if overlays
+            else []
+        )
         if show:
             views.append(stack.enter_context(_window(run)))
         try:
@@ -37,8 +44,10 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
                     rgb = annotate(frame.picture.rgb(), observation.faces)
                     for view in views:
                         view(rgb, frame)
-        except KeyboardInterrupt as error:
+        except (KeyboardInterrupt, BrokenPipeError) as error:
             interrupt = error  # held back, so that the outputs are finished and kept
+        if not cameras:
+            raise interrupt or InputError(source.name, "no frame was read, so nothing was written")
         stopped = bool(interrupt) or run.stop.is_set()
     if table_file and table_file.is_file():
         write_sidecar(table_file, run.settings.describe(), cameras, run.problems, stopped)
@@ -47,7 +56,7 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
 
 
 @contextmanager
-def _overlay_writer(paths: dict[str, Path], is_folder: bool) -> Iterator[Callable[[Pixels, Frame], None]]:
+def _overlay_writer(paths: dict[str, Path], renames: Protection | None) -> Iterator[Callable[[Pixels, Frame], None]]:
     with ExitStack() as current:
         writers: dict[str, Callable[[Pixels, Frame], None]] = {}
 
@@ -55,7 +64,7 @@ def _overlay_writer(paths: dict[str, Path], is_folder: bool) -> Iterator[Callabl
             if frame.source not in writers:
                 current.close()
                 writers.clear()
-                writers[frame.source] = current.enter_context(rgb_writer(paths[frame.source], frame, is_folder))
+                writers[frame.source] = current.enter_context(rgb_writer(paths[frame.source], frame, renames))
             writers[frame.source](rgb, frame)
 
         yield add

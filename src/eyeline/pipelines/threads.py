@@ -1,11 +1,14 @@
 """Overlap the stages of a job. Decoders and networks release the GIL, so threads are enough."""
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import repeat
+from queue import Queue
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -40,16 +43,36 @@ def ahead(items: Generator[A], depth: int) -> Generator[A]:
             yield future.result()
 
 
-def interleaved(sources: Sequence[Iterator[A]]) -> Generator[A]:
+def interleaved(sources: Sequence[Iterator[A]], stop: threading.Event) -> Generator[A]:
     """Items from several iterators, each on a thread of its own, as they come.
 
-    Closing it waits for each iterator's next item, so make them end first.
+    If it is closed early it sets `stop`, which should make the iterators end.
     """
-    with ThreadPoolExecutor(len(sources), "eyeline") as pool:
-        pending = {pool.submit(next, source): source for source in sources}
-        while pending:
-            for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                source = pending.pop(future)
-                if not isinstance(future.exception(), StopIteration):
-                    yield future.result()
-                    pending[pool.submit(next, source)] = source
+    arrivals: Queue[Future[A]] = Queue(len(sources))
+
+    def pump(source: Iterator[A]) -> None:
+        while True:
+            arrival: Future[A] = Future()
+            try:
+                arrival.set_result(next(source))
+            except BaseException as error:  # noqa: BLE001  It is raised again on the reader's thread.
+                arrival.set_exception(error)
+            arrivals.put(arrival)
+            if arrival.exception():
+                return
+
+    # Daemons, since a camera that is away must not keep the interpreter from exiting.
+    for source in sources:
+        threading.Thread(target=pump, args=[source], name="eyeline-source", daemon=True).start()
+    running = len(sources)
+    try:
+        while running:
+            arrival = arrivals.get()
+            running -= arrival.exception() is not None
+            if not isinstance(arrival.exception(), StopIteration):
+                yield arrival.result()
+    finally:
+        if running:
+            stop.set()
+        while running and not sys.is_finalizing():
+            running -= arrivals.get().exception() is not None

@@ -77,13 +77,14 @@ class Watching:
         cameras = [Looks(views, *self._limits_s) for views in self.views]
         focus = Focus(cameras)
         with ExitStack() as stack:
-            streams = [stack.enter_context(closing(self._steps(looks))) for looks in cameras]
+            streams = [self._steps(looks) for looks in cameras]
             if all(isinstance(run.source, Files) for run in self._runs.values()):
                 # Recordings are read faster than they play, so only their times can keep them in step.
-                steps: Iterator[_Step] = heapq.merge(*streams, key=lambda step: step[0])
+                steps: Iterator[_Step] = heapq.merge(
+                    *(stack.enter_context(closing(s)) for s in streams), key=lambda step: step[0]
+                )
             else:
-                steps = stack.enter_context(closing(interleaved(streams)))
-                stack.callback(self.stop.set)
+                steps = stack.enter_context(closing(interleaved(streams, self.stop)))
             for time_s, looks, observation in steps:
                 yield from looks.update(observation) if observation else looks.close()
                 yield from focus.update(time_s)
