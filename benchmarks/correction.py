@@ -157,7 +157,7 @@ def speed(webcam: Path, scratch: Path) -> None:
     # Reading mode, so that nearly every frame is corrected. The first frame searches the whole picture.
     clip, corrector, live_ms = looped(webcam, scratch / "clip.mp4", 720, 900), eyeline.Corrector(reading=True), []
     with Video(clip, "") as video:
-        for frame in video.frames(low_delay=True):
+        for frame in video.frames():
             start_s = time.perf_counter()
             corrector.update(frame.picture, frame.time_s)
             live_ms.append(1000 * (time.perf_counter() - start_s))

@@ -37,13 +37,13 @@ class Muon(torch.optim.Optimizer):
 def fit(
     network: nn.Module,
     loss: Callable[..., Tensor],
-    draw: Callable[[Generator], dict[str, Floats]],
+    draw: Callable[[Generator, int], dict[str, Floats]],
     steps: int,
     seed: int,
     rate: float = 1.0,
     checkpoint: Path | None = None,
 ) -> None:
-    """Lower `loss(network, **draw(rng))`. Each step has its own seed, so a resumed run is the same run."""
+    """Lower `loss(network, **draw(rng, step))`. Each step has its own seed, so a resumed run is the same run."""
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     network.to(device, memory_format=torch.channels_last).train()
     is_matrix = {
@@ -65,7 +65,7 @@ def fit(
     progress = trange(schedules[0].last_epoch, steps, desc="training", mininterval=5)
     for step in progress:
         rng = np.random.default_rng([seed, step])
-        batch = {name: torch.from_numpy(values).to(device) for name, values in draw(rng).items()}
+        batch = {name: torch.from_numpy(values).to(device) for name, values in draw(rng, step).items()}
         value = loss(network, **batch)
         network.zero_grad()
         value.backward()

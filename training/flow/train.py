@@ -24,7 +24,9 @@ def main(data: Path, work: Path, seed: int, count: int, steps: int) -> None:
     seed_everything(seed)
     renders, network = Renders(scenes, count, data, work, seed), FlowNetwork()
     checkpoint = work / f"flow-{seed}-{count}-{steps}.pt"
-    fit(network, loss, lambda rng: pairs(renders.draw(SCENES_IN_BATCH, rng), rng), steps, seed, checkpoint=checkpoint)
+    fit(
+        network, loss, lambda rng, _: pairs(renders.draw(SCENES_IN_BATCH, rng), rng), steps, seed, checkpoint=checkpoint
+    )
     export(network, MODEL)
 
 

@@ -41,7 +41,7 @@ def finetune(samples: Samples, output: Path, steps: int = STEPS) -> None:
     network, renders = GazeNetwork(), rehearsal()
     network.load_state_dict(torch.load(WEIGHTS))
 
-    def draw(rng: np.random.Generator) -> dict[str, Floats]:
+    def draw(rng: np.random.Generator, _: int) -> dict[str, Floats]:
         return augmented(
             np.concatenate([rng.choice(samples, OWN_IN_BATCH), rng.choice(renders, REHEARSED_IN_BATCH)]), rng
         )

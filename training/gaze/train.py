@@ -20,7 +20,7 @@ from training.work import Renders, kept, seed_everything, work_options
 
 # The same network with its layers unfused, for fine-tuning.
 WEIGHTS = Path(__file__).with_name("gaze.pt")
-# In each batch. With many more looks at the lens, the network learns that whatever is real is one.
+# In each batch.
 RENDERED, TURNED, AT_LENS = 52, 9, 3
 
 
@@ -35,8 +35,15 @@ def main(data: Path, intel_models: Path, work: Path, seed: int, count: int, step
     at_lens = at_the_lens(renders.sitters)
     turned = kept(work / "pointing04.pickle", lambda: pointing04(data / "pointing04", IntelGaze(intel_models)))
 
-    def draw(rng: np.random.Generator) -> dict[str, Floats]:
-        parts = renders.draw(RENDERED, rng), rng.choice(turned, TURNED), rng.choice(at_lens, AT_LENS)
+    def draw(rng: np.random.Generator, step: int) -> dict[str, Floats]:
+        # The portraits show real irises, but the network comes to read any such photo as a look at the
+        # lens. The second half of training goes without them, and unlearns that.
+        portraits = AT_LENS if step < steps / 2 else 0
+        parts = (
+            renders.draw(RENDERED + AT_LENS - portraits, rng),
+            rng.choice(turned, TURNED),
+            rng.choice(at_lens, portraits),
+        )
         return augmented(np.concatenate(parts), rng)
 
     network = GazeNetwork()

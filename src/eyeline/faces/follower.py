@@ -3,6 +3,7 @@
 from itertools import count
 from math import hypot, inf
 
+from eyeline.faces.keyframe import Keyframe
 from eyeline.faces.mesh import Mesh
 from eyeline.faces.schedule import Schedule
 from eyeline.faces.search import MIN_FACE_PX, Search
@@ -36,6 +37,7 @@ class Follower:
         lost = [trail for trail in self._trails if trail not in seen]
         scans = self._schedule.due(picture, time_s, [mesh.box for mesh in seen.values()])
         for trail in lost:
+            trail.keyframe = None
             if self._is_fresh(trail, time_s):
                 scans.append(self._search.around(trail.expected(time_s)))
                 self._schedule.revisit(trail.mesh.box)
@@ -63,13 +65,18 @@ class Follower:
         return seen
 
     def _refit(self, picture: Picture, trail: Trail, time_s: float) -> Mesh | None:
-        window = trail.expected(time_s)
+        if trail.keyframe and (carried := trail.keyframe.carried(picture, time_s)):
+            return carried
+        trail.keyframe, window = None, trail.expected(time_s)
         mesh = self._search.fitter.fit(picture, window)
         if mesh and hypot(*(mesh.box.centre_px - window[:2])) > RECUT_SHARE * window.width_px:
             mesh = self._search.fitter.fit(picture, mesh.window)
         if not mesh or mesh.box.side_px < 0.8 * MIN_FACE_PX or mesh.box.share_inside(picture.box) < 0.4:
             return None
-        return mesh if mesh.presence > SURE_PRESENCE or self._search.close_score(picture, mesh) else None
+        if mesh.presence < SURE_PRESENCE and not self._search.close_score(picture, mesh):
+            return None
+        trail.keyframe = Keyframe(picture, mesh, time_s)
+        return mesh
 
     def _named(self, meshes: list[Mesh], lost: list[Trail], time_s: float) -> dict[Trail, Mesh]:
         """Give faces back to lost trails, best matches first, and start trails for the rest."""

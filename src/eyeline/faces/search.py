@@ -71,7 +71,7 @@ class Search:
     def in_photo(self, picture: Picture) -> dict[int, Mesh]:
         """Every face in a picture that stands alone, numbered from the largest."""
         faces = self.new_faces(picture, self.plan(picture.size_px, PHOTO_TILE_PX))
-        faces = [self.fitter.refine(picture, face) for face in faces]
+        faces = [refined for face in faces if (refined := self.fitter.refine(picture, face))]
         return dict(enumerate(sorted(faces, key=lambda face: -face.box.area_px2)))
 
     def _is_face(self, picture: Picture, detection: Detection, mesh: Mesh) -> bool:

@@ -2,10 +2,9 @@
 
 from math import exp, hypot, log, sqrt
 
-import cv2
 import numpy as np
 
-from eyeline.arrays import Floats
+from eyeline.faces.keyframe import Keyframe
 from eyeline.faces.mesh import Mesh
 from eyeline.geometry.planar import Window
 
@@ -15,23 +14,18 @@ LOOK_SETTLE_S, VELOCITY_SETTLE_S = 1.0, 0.2
 COAST_S = 0.7
 
 
-def look_of(mesh: Mesh) -> Floats:
-    """A tiny picture of the face and hair, without its exposure. It tells neighbours apart, not people."""
-    look = cv2.resize(mesh.crop[8:168:4, 32:160:4], (8, 10), interpolation=cv2.INTER_AREA).astype(np.float32)
-    return look / (float(look.sum()) / look.size + 8)
-
-
 class Trail:
     def __init__(self, face_id: int, mesh: Mesh, time_s: float) -> None:
         self.face_id, self.mesh, self.seen_s = face_id, mesh, time_s
+        self.keyframe: Keyframe | None = None
         self._velocity_px_s = np.zeros(2)
-        self._look = look_of(mesh)
+        self._look = mesh.look.copy()
 
     def extend(self, mesh: Mesh, time_s: float) -> None:
         if (elapsed_s := time_s - self.seen_s) > 0:
             velocity_px_s = (mesh.box.centre_px - self.mesh.box.centre_px) / elapsed_s
             self._velocity_px_s += (velocity_px_s - self._velocity_px_s) * (1 - exp(-elapsed_s / VELOCITY_SETTLE_S))
-            self._look += (look_of(mesh) - self._look) * (1 - exp(-elapsed_s / LOOK_SETTLE_S))
+            self._look += (mesh.look - self._look) * (1 - exp(-elapsed_s / LOOK_SETTLE_S))
         self.mesh, self.seen_s = mesh, time_s
 
     def expected(self, time_s: float) -> Window:
@@ -41,7 +35,7 @@ class Trail:
 
     def unlikeness(self, mesh: Mesh) -> float:
         """About 0.1 for the same face a moment later, and 0.25 for another."""
-        return float(np.abs(look_of(mesh) - self._look).mean())
+        return float(np.abs(mesh.look - self._look).mean())
 
     def mismatch(self, mesh: Mesh, time_s: float) -> float:
         """How badly a face that was just found fits this trail. Past 1, it is someone else."""

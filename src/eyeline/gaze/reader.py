@@ -26,8 +26,8 @@ RECUT_PX = 3.0
 MIN_EYES_APART_PX = 12
 MAX_HEAD_TURN_DEG = 65
 # The network knows its error on renders. Real people add offsets of their own, in yaw and in pitch.
-NETWORK_SD_SHARE = 1.0
-PERSONAL_SD_DEG, ENROLLED_SD_DEG = (1.5, 3.0), (1.0, 1.0)
+
+PERSONAL_SD_DEG, ENROLLED_SD_DEG = (1.0, 3.5), (1.0, 1.0)
 
 
 class Reading(NamedTuple):
@@ -65,7 +65,7 @@ class EyeReader:
         if apertures_mm[in_view].max() < SHUT_MM:
             return Reading(Status.BLINK, (left, right))
         gaze_deg = turned_deg(gaze_deg - self._offset_deg, window.turn_rad)
-        return Reading(Status.OK, (left, right), gaze_deg, np.hypot(NETWORK_SD_SHARE * sd_deg, self._personal_sd_deg))
+        return Reading(Status.OK, (left, right), gaze_deg, np.hypot(sd_deg, self._personal_sd_deg))
 
     def _run(self, picture: Picture, window: Window) -> list[Floats]:
         return [output[0].astype(float) for output in self._network(band=picture.crop_grey(window, BAND_SIZE_PX))]

@@ -65,9 +65,10 @@ def check_suffix(path: Path, suffixes: tuple[str, ...], kind: str) -> None:
 @contextmanager
 def open_output(draft: Path, final: Path, **options: str) -> Iterator[OutputContainer]:
     check_suffix(final, VIDEO_SUFFIXES, "video")
+    if final.suffix.lower() in (".mpg", ".mpeg"):
+        options["preload"] = "0"  # or its clock starts half a second late
     try:
-        # Left alone, the MPEG muxer starts its clock half a second late.
-        with av.open(draft, "w", container_options={"preload": "0", **options}) as container:
+        with av.open(draft, "w", container_options=options) as container:
             yield container
     except av.FFmpegError as error:
         raise EyelineError(f"{final}: cannot be written: {error.strerror}") from error

@@ -83,7 +83,7 @@ def _reconnecting(
     while True:
         with suppress(InputError), video or reopen() as connected:
             offset_s = None
-            for frame in connected.frames(low_delay=True):
+            for frame in connected.frames():
                 if offset_s is None or frame.time_s + offset_s < time_s:
                     offset_s = (time_s + time.monotonic() - arrived_s if index else 0) - frame.time_s
                 time_s, arrived_s = frame.time_s + offset_s, time.monotonic()

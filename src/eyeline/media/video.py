@@ -72,14 +72,18 @@ class Video:
         return float(self._container.duration / av.time_base) if self._container.duration else None
 
     @property
+    def megapixels(self) -> float:
+        return float(self._stream.cctx.width * self._stream.cctx.height / 1e6) or 1.0
+
+    @property
     def expected_frames(self) -> int | None:
         return self._stream.frames or round((self.length_s or 0) * (self._stream.average_rate or 0)) or None
 
-    def frames(self, low_delay: bool = False) -> Generator[Frame]:
+    def frames(self, threaded: bool = False) -> Generator[Frame]:
         """Every frame that can be decoded. If some could not be, an `InputError` follows the last."""
         stream, reformatter = self._stream, VideoReformatter()
-        # Each thread that works on a frame of its own holds that frame back.
-        stream.cctx.thread_type = "SLICE" if low_delay else "AUTO"
+        # Threads that each decode a frame of their own are quicker, but hold those frames back.
+        stream.cctx.thread_type = "AUTO" if threaded else "SLICE"
         tick_s = _fraction(stream.time_base, Fraction(1, 90_000))
         usual_ticks = max(round(1 / (_fraction(stream.guessed_rate, Fraction(25)) * tick_s)), 1)
         pixel_aspect = _fraction(stream.sample_aspect_ratio, Fraction(1))

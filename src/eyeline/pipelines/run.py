@@ -24,6 +24,8 @@ from eyeline.records import Observation
 RECONNECT_S = 20.0
 # Each photo in hand is held whole, so memory sets this limit before the cores do.
 MAX_PHOTO_THREADS = 8
+# Each queue between stages holds enough frames to even out the detector's bursts, if they are small.
+QUEUE_MEGAPIXELS = 25
 
 Tracked = tuple[Frame, Observation]
 _Found = tuple[Frame, dict[int, Mesh]]
@@ -117,7 +119,10 @@ class Run:
             if not files.is_folder:
                 progress.start(video.expected_frames, "frame")
             with video:
-                found = ahead(self._followed(ahead(video.frames(), 4)), 4)
+                depth = min(max(round(QUEUE_MEGAPIXELS / video.megapixels), 2), 16)
+                # With few cores, the decoder's own threads would only take turns from the other stages.
+                decoded = video.frames(threaded=cores() > 3 or video.megapixels > 3)
+                found = ahead(self._followed(ahead(decoded, depth)), depth)
                 yield from progress.counted(found, within_file=files.is_folder)
 
         if files.is_folder:
