@@ -22,7 +22,7 @@ from eyeline.geometry.landmarks import EYE_CORNERS
 from training.gaze.finetune import finetune
 from training.gaze.samples import photographed
 
-DISTANCES_M = (2, 6, 10, 18)
+DISTANCES_M = (2, 6, 12, 18)
 
 
 def at_distance(grey: Pixels, distance_m: float) -> Pixels:
@@ -31,7 +31,7 @@ def at_distance(grey: Pixels, distance_m: float) -> Pixels:
 
 
 def best_threshold(truth: Floats, scores: Floats) -> float:
-    return max(np.quantile(scores, np.linspace(0.7, 0.99, 60)), key=lambda t: matthews_corrcoef(truth, scores >= t))
+    return max(np.quantile(scores, np.linspace(0.6, 0.99, 80)), key=lambda t: matthews_corrcoef(truth, scores >= t))
 
 
 def eye_pixels(labels: pd.DataFrame, change: columbia.Change = np.asarray) -> pd.DataFrame:
@@ -43,17 +43,18 @@ def eye_pixels(labels: pd.DataFrame, change: columbia.Change = np.asarray) -> pd
 def on_columbia(data: Path, scratch: Path) -> None:
     """The two detectors that learn from Columbia learn, thresholds too, from the odd people only."""
     odd, even = columbia.labels(data, "odd"), columbia.labels(data, "even")
-    pixels = eye_pixels(odd)
+    pixels, samples = {}, []
+    for index, picture, mesh in columbia.meshes(odd):
+        pixels[index] = features(picture, mesh)
+        samples.append(photographed(picture, mesh[EYE_CORNERS], odd.loc[index, columbia.TRUTH]))
+    pixels = pd.DataFrame(pixels).T
     seen = odd.loc[pixels.index]
     paper = GazeLocking(pixels.to_numpy(), 100 * seen.gaze_h_deg + seen.gaze_v_deg, seen.eye_contact)
     paper_threshold = best_threshold(seen.eye_contact, paper.scores(pixels.to_numpy()))
-    samples = [
-        photographed(picture, mesh[EYE_CORNERS], odd.loc[i, columbia.TRUTH])
-        for i, picture, mesh in columbia.meshes(odd)
-    ]
     finetune(np.concatenate(samples), model := scratch / "tuned.onnx")
+    level = odd[odd.gaze_v_deg == 0]  # the nearest misses, which decide the threshold
     tuned_threshold = best_threshold(
-        odd.eye_contact, columbia.measured(odd, np.asarray, "--model", model).contact_score.fillna(0)
+        level.eye_contact, columbia.measured(level, np.asarray, "--model", model).contact_score.fillna(0)
     )
 
     rows = {}

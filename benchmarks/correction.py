@@ -44,13 +44,10 @@ def aligned_psnr(image: Pixels, direct: Pixels, points_px: Floats) -> float:
 
 
 def moved_onto(direct: Pixels, image: Pixels) -> Pixels:
-    """People shift between photos. The band's brows and nose outweigh its eyes in this fit."""
-    band = np.zeros_like(image)
-    band[228:340, 178:462] = 1
-    _, shift = cv2.findTransformECC(
-        image, direct, np.eye(2, 3, dtype=np.float32), cv2.MOTION_EUCLIDEAN, (3, 40, 1e-4), band, 9
-    )
-    return cv2.warpAffine(direct, shift, image.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+    """People shift between photos. The band's brows and nose outweigh its eyes in this match."""
+    fit = cv2.matchTemplate(direct[216:350, 170:470], image[232:334, 186:454], cv2.TM_CCOEFF_NORMED)
+    x, y = cv2.minMaxLoc(fit)[3]
+    return np.roll(direct, (16 - y, 16 - x), axis=(0, 1))
 
 
 def redirection(labels: pd.DataFrame, intel: IntelGaze) -> None:

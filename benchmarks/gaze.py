@@ -56,10 +56,15 @@ def calibration(table: pd.DataFrame) -> dict[str, float]:
 @click.argument("intel_models", type=EXISTING)
 def main(data: Path, intel_models: Path) -> None:
     intel = IntelGaze(intel_models)
-    table = with_intel(columbia.labels(data), intel)
-    even = table[table.subject % 2 == 0]
+    even = with_intel(columbia.labels(data, "even"), intel)
+    odd = with_intel(columbia.labels(data, "odd")[::4], intel)
+    table = pd.concat([even, odd], ignore_index=True)
     dim = with_intel(columbia.labels(data, "even")[::4], intel, dim_webcam)
-    parts = {"even people": even, "odd people (used for choices)": table.drop(even.index), "even, dim webcam": dim}
+    parts = {
+        "even people": even,
+        "odd people (used for choices), every fourth photo": odd,
+        "even, dim webcam, every fourth photo": dim,
+    }
     show("Columbia", {name: errors(part) for name, part in parts.items()}, 1)
     show("Slopes and coverage", {name: calibration(part) for name, part in parts.items()})
     groups = {f"head {yaw}°": part for yaw, part in even.groupby("head_yaw_deg")}

@@ -88,7 +88,7 @@ def race(commands: dict[str, list[object]], repeats: int, frames: int | None = N
 @click.command()
 @data_argument
 @click.option("--peer", required=True, help="The command that runs the peer, in its own environment.")
-@click.option("--repeats", default=3, show_default=True)
+@click.option("--repeats", default=2, show_default=True)
 def main(data: Path, peer: str, repeats: int) -> None:
     peer_words, webcam = shlex.split(peer), data / "video/webcam-720p.mp4"
     with TemporaryDirectory() as name:

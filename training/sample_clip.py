@@ -56,7 +56,7 @@ class Puppet:
         changes: list[Floats] = []
         for sitter in self._sitters:
             rng = np.random.default_rng(4)
-            eyes = Eyes(sitter, view, sculpt(sitter, 0.5, rng)[1], gaze_deg, 0, rng)
+            eyes = Eyes(sitter, view, sculpt(sitter, 0.5, rng)[1], gaze_deg, 0, (1, 1, 1), rng)
             eyes.eyeballs = replace(eyes.eyeballs, painted=None, size=1)
             changes.append(eyes.draw(X_MM, Y_MM, (closure, closure)).image - sitter.photo)
         image_from_texture = self._window.image_from_crop(TEXTURE_SIZE_PX)

@@ -10,7 +10,6 @@ from eyeline.correction.flow import EYE_SIZE_PX
 from training.gaze.network import layer, standardised
 
 TURN_UNIT_DEG = 12.0
-FIELD_SIZE_PX = (EYE_SIZE_PX[0] // 2, EYE_SIZE_PX[1] // 2)
 
 
 def _doubled(values: Tensor) -> Tensor:
@@ -20,19 +19,19 @@ def _doubled(values: Tensor) -> Tensor:
 class FlowNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        width, height = FIELD_SIZE_PX
+        width, height = EYE_SIZE_PX
         self.fine, self.middle = nn.Sequential(nn.PixelUnshuffle(2), layer(4, 16)), layer(16, 32, 2)
         self.coarse = nn.Sequential(layer(32, 48, 2), layer(48, 48), layer(48, 48), layer(48, 32, size=1))
         self.up_middle = nn.Sequential(layer(32, 32), layer(32, 16, size=1))
-        self.up_fine = nn.Sequential(layer(16, 16), nn.Conv2d(16, 3, 3, padding=1))
+        self.up_fine = nn.Sequential(layer(16, 16), nn.Conv2d(16, 12, 3, padding=1), nn.PixelShuffle(2))
         self.turn = nn.Linear(2, 32)
         # The crop is centred on the eye, so where a pixel lies says much about what it is.
-        self.place = nn.Parameter(torch.zeros(1, 32, height // 2, width // 2))
+        self.place = nn.Parameter(torch.zeros(1, 32, height // 4, width // 4))
         nn.init.zeros_(self.up_fine[1].weight)
         # The field dies out toward the crop's edge, so that there is no seam.
         y, x = ((torch.linspace(-1, 1, n).abs().neg() + 1).div(0.3).clamp(max=1) for n in (height, width))
         fade = y[:, None] * x
-        self.register_buffer("scale", fade * fade * (3 - 2 * fade) * torch.tensor([1, 1, 0.15])[:, None, None])
+        self.register_buffer("scale", fade * fade * (3 - 2 * fade) * torch.tensor([2, 2, 0.2])[:, None, None])
 
     def forward(self, eyes: Tensor, turn_deg: Tensor) -> Tensor:
         turn = turn_deg / TURN_UNIT_DEG
@@ -46,20 +45,21 @@ class FlowNetwork(nn.Module):
 
 def warped(eyes: Tensor, field: Tensor) -> Tensor:
     """What `eyeline.correction.apply` does, in a form that has a gradient."""
-    field = _doubled(field)
     grid = functional.affine_grid(torch.eye(2, 3).to(eyes).expand(len(eyes), 2, 3), eyes.shape, align_corners=False)
-    grid = grid + field[:, :2].permute(0, 2, 3, 1) * 2 / eyes.new_tensor(FIELD_SIZE_PX)
+    grid = grid + field[:, :2].permute(0, 2, 3, 1) * 2 / eyes.new_tensor(EYE_SIZE_PX)
     return functional.grid_sample(eyes, grid, padding_mode="border", align_corners=False) * field[:, 2:].exp()
 
 
 def loss(network: FlowNetwork, seen: Tensor, before: Tensor, after: Tensor, turn_deg: Tensor) -> Tensor:
     field = network(seen, turn_deg)
     miss = (warped(before, field) - after) / (before.std((2, 3), keepdim=True) + 4)
-    # The blurred term gives a slope where an edge is still several pixels from its place.
-    picture = miss.abs().mean() + functional.avg_pool2d(miss, 4).abs().mean()
+    # The squared term keeps the few pixels at the iris's edge from being outvoted by the skin.
+    picture = miss.abs().mean() + miss.square().mean() + functional.avg_pool2d(miss, 4).abs().mean()
     # A smooth flow keeps an iris round at resolutions far above the one that is trained.
-    bends = sum(field.diff(dim=axis).abs().mean() + field.diff(2, axis).abs().mean() for axis in (2, 3))
-    return picture + 0.12 * bends + 0.01 * field[:, :2].abs().mean() + 0.35 * field[:, 2].abs().mean()
+    bends = sum(0.3 * field.diff(dim=axis).abs().mean() + field.diff(2, axis).abs().mean() for axis in (2, 3))
+    # Left free, it would uncover sclera by pinching the iris's foot to a point.
+    pinch = field[:, 0].diff(dim=1).square().mean() + field[:, 1].diff(dim=2).square().mean()
+    return picture + 0.15 * bends + 1.5 * pinch + 0.003 * field[:, :2].abs().mean() + 0.25 * field[:, 2].abs().mean()
 
 
 def export(network: FlowNetwork, path: Path) -> None:

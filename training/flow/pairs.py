@@ -15,6 +15,8 @@ from training.render.face import CANVAS_SIZE_PX, Shot, render
 from training.render.sitter import Sitter, lookup
 
 GAZES = 4
+# A raised gaze is seen in an eye that opens and an iris that leaves the lower lid, so the pairs stress both.
+LID_GAINS = (0.3, 1.35, 0.0)
 HEIGHT_PX = 72  # of the canvas, from its top: the nose is not needed
 SCENE = np.dtype(
     [
@@ -45,7 +47,12 @@ def scenes(sitters: list[Sitter], seed: list[int], count: int) -> Samples:
         closure = rng.uniform(0, 0.5) * (rng.random() < 0.15)
         glasses, fringe = rng.random(2) < (0.45, 0.1)
         shot = Shot(
-            int(rng.integers(2**63)), tuple(head_deg), closure=(closure, closure), glasses=glasses, fringe=fringe
+            int(rng.integers(2**63)),
+            tuple(head_deg),
+            closure=(closure, closure),
+            lid_gains=LID_GAINS,
+            glasses=glasses,
+            fringe=fringe,
         )
         gazes_deg = np.vstack([rng.normal(0, 3, 2), rng.uniform((-20, -23), (20, 11), (GAZES - 1, 2))])
         sitter = sitters[rng.integers(len(sitters))]

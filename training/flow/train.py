@@ -18,8 +18,8 @@ SCENES_IN_BATCH = 16
 
 @click.command()
 @work_options
-@click.option("--scenes", "count", default=7500, show_default=True)
-@click.option("--steps", default=6000, show_default=True)
+@click.option("--scenes", "count", default=5000, show_default=True)
+@click.option("--steps", default=5000, show_default=True)
 def main(data: Path, work: Path, seed: int, count: int, steps: int) -> None:
     seed_everything(seed)
     renders, network = Renders(scenes, count, data, work, seed), FlowNetwork()

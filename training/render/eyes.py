@@ -33,13 +33,14 @@ class Eyes:
         apexes_mm: list[float],
         gaze_deg: tuple[float, float],
         fold: float,
+        lid_gains: tuple[float, float, float],
         rng: Generator,
     ) -> None:
         self._sitter, self._view, self._apexes_mm, self._gaze_deg = sitter, view, apexes_mm, gaze_deg
         self._pixel_mm = max(1 / view.px_per_mm, sitter.softness_mm)
         self.in_socket_deg = angles_deg(view.view_from_sitter.T @ direction(*gaze_deg))
         self._motion, self.eyeballs = (
-            LidMotion.following(*self.in_socket_deg, rng),
+            LidMotion.following(*self.in_socket_deg, lid_gains, rng),
             Eyeballs.random(rng, dark=fold > 0),
         )
         self._fold = fold

@@ -30,6 +30,7 @@ class Shot:
     head_deg: tuple[float, float] = (0.0, 0.0)
     gaze_deg: tuple[float, float] = (0.0, 0.0)
     closure: tuple[float, float] = (0.0, 0.0)
+    lid_gains: tuple[float, float, float] = (1.0, 1.0, 1.0)  # on the motion of the region, upper and lower lid
     glasses: bool = False
     sunglasses: bool = False
     fringe: bool = False
@@ -62,7 +63,7 @@ def render(sitter: Sitter, shot: Shot) -> Render:
     nose_mm, brow_mm = shape_rng.normal(0, (3, 1.5)).tolist()
     y_mm = y_mm + nose_mm * ramp(y_mm, 8, 45) + brow_mm * ramp(y_mm, -8, -22)
 
-    eyes = Eyes(sitter, view, apexes_mm, shot.gaze_deg, fold, eye_rng)
+    eyes = Eyes(sitter, view, apexes_mm, shot.gaze_deg, fold, shot.lid_gains, eye_rng)
     image, opening, glints, apertures_mm = eyes.draw(x_mm, y_mm, shot.closure)
     creep_mm_per_deg = CORNER_CREEP_MM_PER_DEG * shape_rng.uniform(0.4, 1.4)
     corners_mm[:, :2] += np.multiply(eyes.in_socket_deg, (1, -1)) * creep_mm_per_deg

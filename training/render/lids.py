@@ -19,9 +19,11 @@ class LidMotion(NamedTuple):
     skew_mm: float  # the cornea lifts the upper lid on the side that it turns to
 
     @classmethod
-    def following(cls, yaw_deg: float, pitch_deg: float, rng: Generator) -> "LidMotion":
+    def following(
+        cls, yaw_deg: float, pitch_deg: float, gains: tuple[float, float, float], rng: Generator
+    ) -> "LidMotion":
         """For an eye that has turned this far in its socket. The rates differ between people."""
-        region, upper, lower, skew = rng.uniform((0.025, 0.09, 0, 0), (0.065, 0.18, 0.04, 0.03))
+        region, upper, lower, skew = rng.uniform((0.025, 0.09, 0, 0), (0.065, 0.18, 0.04, 0.03)) * (*gains, 1)
         # A lid has less room to rise than to fall.
         rise_deg = 22 * np.tanh(pitch_deg / 22) if pitch_deg > 0 else pitch_deg
         return cls(-region * pitch_deg, -upper * float(rise_deg), -lower * pitch_deg, -skew * yaw_deg)
