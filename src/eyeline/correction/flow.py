@@ -1,6 +1,6 @@
 """The flow network, which says where each pixel of a turned eye comes from. Training shares its crop."""
 
-from math import hypot
+from math import hypot, tanh
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ MODEL = MODELS / "flow.onnx"
 EYE_SIZE_PX = (64, 48)
 # The crop's width, as a share of the distance between the eyes.
 EYE_WIDTH = 2 / 3
+# A smooth flow turns real eyes less than it is asked to, so it is asked for more, up to what still looks real.
+OVERDRIVE, MAX_TURN_DEG = 1.7, 26.0
 
 
 class Warp(NamedTuple):
@@ -41,7 +43,9 @@ class Redirector:
     def __call__(self, picture: Picture, eyes_px: Floats, turn_deg: Floats) -> list[Warp]:
         """The warps that turn both eyes, whose centres are given, by this much yaw and pitch."""
         windows = eye_windows(eyes_px)
-        level_deg = turned_deg(turn_deg, -windows[0].turn_rad)
+        size_deg = max(hypot(*turn_deg), 1e-6)
+        asked_deg = turn_deg / size_deg * MAX_TURN_DEG * tanh(OVERDRIVE * size_deg / MAX_TURN_DEG)
+        level_deg = turned_deg(asked_deg, -windows[0].turn_rad)
         (fields,) = self._network(eyes=eye_crops(picture, windows), turn_deg=np.array([level_deg, level_deg * (-1, 1)]))
         left, right = fields.transpose(0, 2, 3, 1)
         return [Warp(windows[0], left), Warp(windows[1], right[:, ::-1] * np.array([-1, 1, 1], np.float32))]

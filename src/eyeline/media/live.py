@@ -1,5 +1,6 @@
 """Cameras and streams: always the newest frame, and a new connection when one is lost."""
 
+import re
 import sys
 import threading
 import time
@@ -23,19 +24,27 @@ _TIMEOUT_S, _RETRY_S, _POLL_S = 5.0, 0.25, 0.1
 _TICK_S = Fraction(1, 90_000)
 
 
-def list_cameras() -> list[av.DeviceInfo]:
+def list_cameras() -> dict[int, av.DeviceInfo]:
+    """By number. On Linux that is the N of /dev/videoN, as in other programs."""
     try:
         devices = av.enumerate_input_devices(_DRIVER)
     except (av.FFmpegError, ValueError):
-        return []
-    return [device for device in devices if "video" in device.media_types or not device.media_types]
+        return {}
+    cameras = [device for device in devices if "video" in device.media_types or not device.media_types]
+    if _DRIVER != "v4l2":
+        return dict(enumerate(cameras))
+    return {int(match[1]): camera for camera in cameras if (match := re.fullmatch(r"/dev/video(\d+)", camera.name))}
 
 
 def open_camera(number: int) -> Video:
     name, cameras = f"camera {number}", list_cameras()
-    if number >= len(cameras):
-        raise InputError(name, f"not found: there are {len(cameras)} cameras (see `eyeline doctor`)")
-    device = f"video={cameras[number].name}" if _DRIVER == "dshow" else cameras[number].name
+    # Not every FFmpeg can list a Mac's cameras, but each opens one by its number.
+    if _DRIVER == "avfoundation":
+        device = f"{number}:none"
+    elif number in cameras:
+        device = f"video={cameras[number].name}" if _DRIVER == "dshow" else cameras[number].name
+    else:
+        raise InputError(name, "not found; `eyeline doctor` lists the cameras")
     for mode in _MODES[:-1]:
         with suppress(InputError):
             return Video(device, name, format=_DRIVER, options=mode)

@@ -52,7 +52,7 @@ def _tracking() -> list[Check]:
 
 
 def _cameras() -> Check:
-    found = ", ".join(f"{number}: {camera.description}" for number, camera in enumerate(list_cameras()))
+    found = ", ".join(f"{number}: {camera.description}" for number, camera in sorted(list_cameras().items()))
     return Check("cameras", bool(found), found or "none found", f"plug one in, and {_CAMERA_ADVICE}")
 
 
