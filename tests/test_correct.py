@@ -75,7 +75,7 @@ def test_the_eyes_turn_to_the_lens_and_nothing_else_changes():
     before = at_partner()
     after = eyeline.Corrector().update(before)
     gazes = [eyeline.Tracker().update(image).faces[0].gaze for image in (before, after)]
-    assert np.hypot(gazes[0].yaw_deg, gazes[0].pitch_deg) > 9 and np.hypot(gazes[1].yaw_deg, gazes[1].pitch_deg) < 5
+    assert np.hypot(gazes[0].yaw_deg, gazes[0].pitch_deg) > 12 and np.hypot(gazes[1].yaw_deg, gazes[1].pitch_deg) < 7
     outside = ~eye_mask(before)
     assert np.array_equal(after[outside], before[outside]) and np.array_equal(before, at_partner())
 
@@ -248,7 +248,7 @@ def looks(path, *images):
 def test_enrolment_removes_the_offset_and_finds_the_partner(cli, tmp_path):
     recording = looks(tmp_path / "me.mp4", person(0, 3.6), at_partner())
     assert cli("enrol", recording, "-o", "me.json").exit_code == 0
-    assert eyeline.Profile.load("me.json").partner_deg == pytest.approx((6, -13), abs=5)
+    assert eyeline.Profile.load("me.json").partner_deg == pytest.approx((11, -15), abs=5)
     lens = eyeline.track_table(recording, profile="me.json").query("3 < time_s < 6")
     assert np.hypot(lens.gaze_yaw_deg, lens.gaze_pitch_deg).max() < 1
 

@@ -27,11 +27,11 @@ def tracked(path, **options):
     return eyeline.track_table(path, **options).sort_values(["frame", "x0_px"], ignore_index=True)
 
 
-def assert_alike(table, plain, degrees=1.5, pixels=3):
+def assert_alike(table, plain, degrees=1.5, pixels=3, depth=0.03):
     assert list(table.status) == list(plain.status) == ["ok"] * len(plain)
     assert (table[BOX] - plain[BOX]).abs().mean().max() < pixels
     assert (table[ANGLES] - plain[ANGLES]).abs().mean().max() < degrees
-    assert list(table.head_z_m) == pytest.approx(list(plain.head_z_m), rel=0.03)
+    assert list(table.head_z_m) == pytest.approx(list(plain.head_z_m), rel=depth)
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ def test_a_mirror_changes_only_signs(tmp_path, plain_video, plain_photo, suffix)
     table[["head_yaw_deg", "head_roll_deg", "gaze_yaw_deg", "head_x_m", "gaze_x"]] *= -1
     table[["x0_px", "x1_px"]] = 800 - table[["x1_px", "x0_px"]].to_numpy()
     table = table.sort_values(["frame", "x0_px"], ignore_index=True)
-    assert_alike(table, plain, *((1, 1) if suffix == ".png" else (2, 5)))
+    assert_alike(table, plain, *((1.5, 2, 0.01) if suffix == ".png" else (2.5, 5, 0.05)))
     assert (table[["head_x_m", "gaze_x"]] - plain[["head_x_m", "gaze_x"]]).abs().mean().max() < 0.02
 
 

@@ -27,7 +27,7 @@ from training.render.sitter import PX_PER_MM, TEXTURE_SIZE_PX, X_MM, Y_MM, measu
 RATE, SECONDS, PANEL_PX = 25, 5, (400, 448)
 # For each portrait: the gaze (yaw, pitch) from each time on, and the time of a blink.
 SCRIPTS = (
-    ({0: (28, 0), 1.0: (-26, 6), 2.0: (0, 0), 4.3: (6, -13)}, 3.0),
+    ({0: (28, 0), 1.0: (-26, 6), 2.0: (0, 0), 4.3: (11, -15)}, 3.0),
     ({0: (0, 0), 0.8: (-22, 0), 1.8: (16, 14), 2.6: (0, 0)}, 1.4),
 )
 

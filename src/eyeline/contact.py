@@ -9,14 +9,17 @@ from eyeline.arrays import Floats
 from eyeline.records import Face
 
 # Before the eyes are read: the share of faces that look at the lens, and how far the others stray.
-PRIOR = 0.3
+PRIOR = 0.25
 ELSEWHERE_SD_DEG = 15.0
 # People who look at a camera, or at the device around it, miss the lens by about this much.
 AIM_SD_DEG = 1.0
+# A few people's large offsets in pitch widen its spread. Allowing for them all would take the commonest
+# miss, a look at the screen below the lens, for contact.
+CORE = (1.0, 0.8)
 
 THRESHOLD = 0.5
 # In video, contact is let go at a lower score than it is taken, and a change must last.
-RELEASE = 0.25
+RELEASE = 0.35
 DEBOUNCE_S = 0.1
 
 # A face this much smaller than the largest is a passer-by in the background.
@@ -27,7 +30,7 @@ WIDE_AWAKE = 0.55
 
 def contact_score(gaze_deg: Floats, sd_deg: Floats) -> float:
     """Bayes' rule between two normal laws for the measured yaw and pitch: on the lens, or elsewhere."""
-    at_lens, elsewhere = sd_deg**2 + AIM_SD_DEG**2, sd_deg**2 + ELSEWHERE_SD_DEG**2
+    at_lens, elsewhere = (CORE * sd_deg) ** 2 + AIM_SD_DEG**2, sd_deg**2 + ELSEWHERE_SD_DEG**2
     evidence = (np.log(elsewhere / at_lens) + gaze_deg**2 * (1 / elsewhere - 1 / at_lens)).sum() / 2
     odds = exp(float(evidence) + log(PRIOR / (1 - PRIOR)))
     return odds / (1 + odds)

@@ -16,7 +16,7 @@ EYE_SIZE_PX = (64, 48)
 # The crop's width, as a share of the distance between the eyes.
 EYE_WIDTH = 2 / 3
 # A smooth flow turns real eyes less than it is asked to, so it is asked for more, up to what still looks real.
-OVERDRIVE, MAX_TURN_DEG = 1.7, 26.0
+OVERDRIVE, MAX_TURN_DEG = 1.3, 26.0
 
 
 class Warp(NamedTuple):
