@@ -54,7 +54,7 @@ def test_a_newcomer_fades_in():
 
 
 def test_it_is_back_as_soon_as_a_blink_ends():
-    blink = [face((0, -22), (0.4, 0.4)), face(None, (0.05, 0.05)), face(None, (0.1, 0.1)), face((0, -20), (0.4, 0.4))]
+    blink = [face((0, -22), (0.3, 0.3)), face(None, (0.05, 0.05)), face(None, (0.1, 0.1)), face((0, -20), (0.3, 0.3))]
     pitches = turns([face((0, -12))] * 10 + blink + [face((0, -12))])[:, 1]
     assert not pitches[10:14].any() and pitches[14] == pytest.approx(12)
 

@@ -86,6 +86,11 @@ def test_contact_does_not_flicker_at_the_threshold():
     assert states[0] and np.count_nonzero(np.diff(states)) == 1
 
 
+def test_a_blink_does_not_break_contact(sample_table):
+    around = sample_table.query("x0_px < 400 and 2.5 < time_s < 3.5")
+    assert set(around.status) == {"ok", "blink"} and around.contact.dropna().all()
+
+
 def test_real_wide_gazes(data):
     labels = pd.read_csv(data / "dirl/labels.csv").sort_values("file")
     table = eyeline.track_table(data / "dirl/images").query("face_id == 0").sort_values("source")

@@ -43,7 +43,7 @@ def test_eyes_on_the_lens_read_so_while_the_head_turns(sitter, head_yaw_deg):
 def test_a_wink_shuts_one_eye(sitter):
     result = render(sitter, Shot(0, closure=(1, 0)))
     shut, wide = read(result).each_eye_open
-    assert result.apertures_mm[0] < 0.1 and shut < 0.3 < 0.6 < wide
+    assert result.apertures_mm[0] < 0.1 and shut < 0.2 < 0.5 < wide
 
 
 def test_a_hand_over_both_eyes_leaves_only_the_head(sitter):

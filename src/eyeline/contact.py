@@ -44,6 +44,10 @@ class ContactLatch:
         self._last_s = -np.inf
         self._differs_since_s: float | None = None
 
+    def skip(self) -> None:
+        """Note a frame without a score. The half-shut frames on each side of a blink must not add up."""
+        self._differs_since_s = None
+
     def __call__(self, score: float, time_s: float) -> bool:
         # Nothing carries over from before a gap that is longer than a blink.
         if time_s - self._last_s > 0.6:

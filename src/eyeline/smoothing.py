@@ -1,6 +1,6 @@
-"""A filter that averages jitter away and lets real movement through at once."""
+"""Filters over time, for values that arrive at uneven times."""
 
-from math import exp
+from math import exp, inf
 
 import numpy as np
 
@@ -29,3 +29,17 @@ class Smoother:
             value = value - step * exp((before_s - time_s) / self._settle_s - surprise**2)
         self._last = value, time_s
         return value
+
+
+class Envelope:
+    """What a value has lately been at its higher moments: it rises at once, and sinks slowly."""
+
+    def __init__(self) -> None:
+        self._level, self._last_s = 0.0, -inf
+
+    def share(self, value: float, time_s: float) -> float:
+        """The value as a share of that level."""
+        settle_s = 0.1 if value > self._level else 0.6
+        self._level += (value - self._level) * (1 - exp(-abs(time_s - self._last_s) / settle_s))
+        self._last_s = time_s
+        return value / self._level if self._level else 1.0

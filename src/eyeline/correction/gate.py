@@ -8,14 +8,14 @@ import numpy as np
 
 from eyeline.arrays import Floats
 from eyeline.records import Face
-from eyeline.smoothing import Smoother
+from eyeline.smoothing import Envelope, Smoother
 
 # Eyes this close to the lens already meet it, as far as anyone can tell.
 AT_LENS_DEG = (2.5, 6.0)
 # The network was not trained beyond these turns of the head.
 HEAD_TURN_DEG = (32.0, 45.0)
 # The lids' opening, as it is and as a share of what it has lately been, between a blink and none.
-OPEN, OPEN_SHARE = (0.26, 0.42), (0.55, 0.8)
+OPEN, OPEN_SHARE = (0.26, 0.42), (0.5, 0.75)
 FADE_S, BLINK_S = 0.12, 0.35
 
 
@@ -62,8 +62,8 @@ class Gate:
 
     def __init__(self, limits: Range, reading: bool, fade_in: bool) -> None:
         self._limits, self._reading, self._fade_in = limits, reading, fade_in
-        self._steady = Smoother(0.5)
-        self._gaze_deg, self._share, self._usual_open = np.zeros(2), 0.0, 0.0
+        self._steady, self._opening = Smoother(0.5), Envelope()
+        self._gaze_deg, self._share = np.zeros(2), 0.0
         self._last_s = self._open_s = -inf
 
     def __call__(self, face: Face, time_s: float) -> Floats:
@@ -71,7 +71,7 @@ class Gate:
         elapsed_s, self._last_s = max(time_s - self._last_s, 0), time_s
         if elapsed_s == inf and self._fade_in:
             elapsed_s = 0
-        lids = self._lids(face, elapsed_s)
+        lids = self._lids(face, time_s)
         # Through a blink the gaze is misread, so all is held as it was, for when the lids open again.
         if lids > 0.9:
             self._open_s = time_s
@@ -79,15 +79,13 @@ class Gate:
             self._share += (self._wanted(face, time_s) - self._share) * (1 - exp(-elapsed_s / FADE_S))
         return -self._gaze_deg * (self._share * lids)
 
-    def _lids(self, face: Face, elapsed_s: float) -> float:
+    def _lids(self, face: Face, time_s: float) -> float:
         """1 for open eyes, and 0 if either is shut or covered."""
         left, right = face.each_eye_open
         if left is None or right is None:
             return 0.0
         opening = min(left, right)
-        settle_s = 0.1 if opening > self._usual_open else 0.6
-        self._usual_open += (opening - self._usual_open) * (1 - exp(-elapsed_s / settle_s))
-        return ramp(opening, *OPEN) * ramp(opening / max(self._usual_open, 0.01), *OPEN_SHARE)
+        return ramp(opening, *OPEN) * ramp(self._opening.share(opening, time_s), *OPEN_SHARE)
 
     def _wanted(self, face: Face, time_s: float) -> float:
         if face.gaze is None or None in face.each_eye_open:

@@ -18,8 +18,9 @@ from eyeline.records import Status
 DEFAULT_MODEL = MODELS / "gaze.onnx"
 OUTPUTS = ("gaze_deg", "sd_deg", "apertures_mm", "visible_logits", "eyes_px")
 
-# The mean gap between the lids of an eye that is wide open, and of one too shut to read.
-OPEN_MM, SHUT_MM = 9.0, 2.2
+# What the network gives as the gap between the lids: of an eye that is shut (it takes real lashes for a
+# slit), too narrow to read, and wide open.
+SHUT_MM, BLINK_MM, OPEN_MM = 2.0, 3.7, 9.0
 # When the mesh has placed an eye further off than this in the band, the band is cut again.
 RECUT_PX = 3.0
 # The limits of what the network was trained on.
@@ -59,10 +60,10 @@ class EyeReader:
         if not in_view.any():
             return Reading(Status.HEAD_ONLY)
         left, right = (
-            min(max(mm / OPEN_MM, 0.0), 1.0) if seen else None
+            min(max((mm - SHUT_MM) / (OPEN_MM - SHUT_MM), 0.0), 1.0) if seen else None
             for mm, seen in zip(apertures_mm.tolist(), in_view, strict=True)
         )
-        if apertures_mm[in_view].max() < SHUT_MM:
+        if apertures_mm[in_view].max() < BLINK_MM:
             return Reading(Status.BLINK, (left, right))
         gaze_deg = turned_deg(gaze_deg - self._offset_deg, window.turn_rad)
         return Reading(Status.OK, (left, right), gaze_deg, np.hypot(sd_deg, self._personal_sd_deg))

@@ -8,25 +8,27 @@ from eyeline.arrays import Floats
 from eyeline.contact import ContactLatch, contact_score
 from eyeline.faces.follower import MEMORY_S
 from eyeline.faces.mesh import Mesh
-from eyeline.gaze.reader import EyeReader
+from eyeline.gaze.reader import EyeReader, Reading
 from eyeline.geometry.angles import camera_from_view, direction, euler_deg
 from eyeline.geometry.camera import Camera
 from eyeline.head import fit_pose
 from eyeline.picture import Picture
 from eyeline.pipelines.settings import Settings
-from eyeline.records import Face, Gaze, Head
-from eyeline.smoothing import Smoother
+from eyeline.records import Face, Gaze, Head, Status
+from eyeline.smoothing import Envelope, Smoother
 
 # What changes from frame to frame in a face that holds still.
 ROTATION_JITTER = 0.01  # of the matrix: about 0.4°
 POSITION_JITTER = 0.004  # of the distance
 GAZE_JITTER = 0.22  # of the gaze's uncertainty
+# A blurred blink never looks quite shut, but it is a sudden fall to this share of the usual opening.
+BLINK_SHARE = 0.45
 
 
 class _History:
     def __init__(self) -> None:
         self.rotation, self.position, self.gaze = Smoother(0.08), Smoother(0.08), Smoother(0.12)
-        self.contact = ContactLatch()
+        self.contact, self.opening = ContactLatch(), Envelope()
         self.seen_s = 0.0
 
 
@@ -61,6 +63,10 @@ class Measurer:
         head = Head(*euler_deg(view_from_head), _triple(position_m))
 
         eyes = self._read_eyes(picture, mesh.points_px, degrees(acos(min(pose.view_from_head[2, 2], 1))))
+        if eyes.status is not Status.HEAD_ONLY:
+            opening = max(each or 0 for each in eyes.each_eye_open)
+            if history.opening.share(opening, time_s) < BLINK_SHARE:
+                eyes = Reading(Status.BLINK, eyes.each_eye_open)
         seen = (
             face_id,
             eyes.status,
@@ -69,6 +75,7 @@ class Measurer:
             mesh.points_px[:, :2].astype(np.float32),
         )
         if eyes.gaze_deg is None or eyes.sd_deg is None:
+            history.contact.skip()
             return Face(*seen, eyes.each_eye_open)
         sd_deg = sqrt(eyes.sd_deg @ eyes.sd_deg / 2)
         gaze_deg = history.gaze(eyes.gaze_deg, time_s, GAZE_JITTER * sd_deg)
