@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.session import SECONDS, duration_option, model_option, profile_option, session, show_option
+from eyeline.cli.job import SECONDS, duration_option, job, model_option, profile_option, show_option
 from eyeline.errors import EyelineError
 from eyeline.files import protect
 from eyeline.tables.writers import STDOUT, Columns, table_writer
@@ -30,7 +30,7 @@ VIEW_COLUMNS: Columns = {"camera": str, "faces": int, "viewers": int, "views": i
 @click.option("-o", "--output", metavar="TABLE", default=STDOUT, help="The ranking.  [default: standard output]")
 @click.option("--sheet", metavar="PICTURE", help="A contact sheet of the best.  [default: TABLE-sheet.jpg, with -o]")
 @model_option
-@session
+@job
 def photos(folder: str, output: str, sheet: str | None = None, **options: Any) -> None:
     """Rank photos by how surely everyone looks at the lens.
 
@@ -50,7 +50,7 @@ def photos(folder: str, output: str, sheet: str | None = None, **options: Any) -
 @show_option
 @profile_option
 @model_option
-@session
+@job
 def shutter(source: str, output: str | None = None, **options: Any) -> None:
     """Take the picture when everyone looks at the lens.
 
@@ -78,7 +78,7 @@ def shutter(source: str, output: str | None = None, **options: Any) -> None:
 @duration_option
 @profile_option
 @model_option
-@session
+@job
 def watch(
     sources: tuple[str, ...],
     names: tuple[str, ...],

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.session import Command, Number, model_option, profile_option, session
+from eyeline.cli.job import Command, Number, job, model_option, profile_option
 
 
 def _faces(_: click.Context, __: click.Parameter, value: str) -> str | list[int]:
@@ -43,7 +43,7 @@ def _correction_options(command: Command) -> Command:
 @click.option("-o", "--output", metavar="OUT", required=True, help="The corrected video, photo or folder.")
 @click.option("--compare", is_flag=True, help="Write before and after side by side.")
 @_correction_options
-@session
+@job
 def correct(source: str, output: str, **options: Any) -> None:
     """Give a video, a photo or a folder its eye contact back."""
     eyeline.correct(source, output, **options)
@@ -55,7 +55,7 @@ def correct(source: str, output: str, **options: Any) -> None:
 @click.option("--show", is_flag=True, help="Show a preview, in which space switches the correction.")
 @click.option("--preview-only", is_flag=True, help="Show the preview, and use no virtual camera.")
 @_correction_options
-@session
+@job
 def camera(source: str, show: bool, preview_only: bool, progress: bool, **options: Any) -> None:
     """Correct eye contact live, into a virtual camera for calls.
 
@@ -83,7 +83,7 @@ def camera(source: str, show: bool, preview_only: bool, progress: bool, **option
 @click.argument("source", metavar="[INPUT]", default="0")
 @click.option("-o", "--output", metavar="PROFILE", required=True, help="The profile to write, such as me.json.")
 @model_option
-@session
+@job
 def enrol(source: str, output: str, **options: Any) -> None:
     """Measure your own eyes, in twelve seconds, for --profile.
 

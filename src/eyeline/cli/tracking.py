@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.session import SECONDS, duration_option, session, show_option, tracking_options
+from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking_options
 
 
 @click.command()
@@ -20,7 +20,7 @@ from eyeline.cli.session import SECONDS, duration_option, session, show_option, 
 @click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
 @duration_option
 @click.option("--reconnect", "reconnect_s", **SECONDS, help="How long to wait for a lost stream.  [default: 20]")
-@session
+@job
 def track(
     source: str,
     show: bool,
@@ -39,7 +39,7 @@ def track(
 
 @click.command()
 @click.option("-o", "--output", metavar="DIR", default="out", show_default=True, help="The folder to write to.")
-@session
+@job
 def demo(output: str, **options: Any) -> None:
     """Track the bundled sample into a table and an annotated video."""
     for path in eyeline.demo(output, **options):

@@ -27,7 +27,6 @@ RECUT_PX = 3.0
 MIN_EYES_APART_PX = 12
 MAX_HEAD_TURN_DEG = 65
 # The network knows its error on renders. Real people add offsets of their own, in yaw and in pitch.
-
 PERSONAL_SD_DEG, ENROLLED_SD_DEG = (2.0, 4.5), (2.0, 1.5)
 
 

@@ -58,7 +58,7 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def session(command: Command) -> Command:
+def job(command: Command) -> Command:
     """Pass a command `progress`, `stop` and `on_problem`, and turn what goes wrong into an exit status."""
 
     @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
