@@ -92,7 +92,7 @@ def redirection(labels: pd.DataFrame, intel: IntelGaze) -> None:
 
 
 def gates(labels: pd.DataFrame) -> None:
-    """The partner is 10° down and within 5° aside. The paper's gate trains on each person's other head poses."""
+    """The partner is 10° down and within 5° aside. The paper's gate trains on 80% of each person's photos, in turn."""
     labels = labels[labels.head_yaw_deg.abs() <= 15].reset_index(drop=True)
     samples, acts = {}, {}
     with columbia.folder_of(labels) as folder:
@@ -103,13 +103,11 @@ def gates(labels: pd.DataFrame) -> None:
                 acts[index] = np.hypot(*Gate(Range(), False, False)(face, 0)) > 4
     seen, pixels = labels.loc[list(samples)].assign(ours=list(acts.values())), pd.DataFrame(samples).T
     seen["partner"] = (seen.gaze_v_deg == -10) & (seen.gaze_h_deg.abs() <= 5)
-    for (subject, yaw), part in seen.groupby(["subject", "head_yaw_deg"]):
-        others = seen[(seen.subject == subject) & (seen.head_yaw_deg != yaw)]
-        if others.partner.nunique() == 2:
-            seen.loc[part.index, "paper"] = 1.0 * eye_synthesis.PartnerGate(pixels.loc[others.index], others.partner)(
-                pixels.loc[part.index]
-            )
-    seen = seen.dropna(subset="paper")
+    for _, person in seen.groupby("subject"):
+        for fold in range(5):
+            held, others = person[fold::5], person.drop(person.index[fold::5])
+            gate = eye_synthesis.PartnerGate(pixels.loc[others.index], others.partner)
+            seen.loc[held.index, "paper"] = 1.0 * gate(pixels.loc[held.index])
     clear = seen[seen.partner | (seen.eye_contact == 1)]
     cases = {"the partner against all other gazes": seen, "the partner against the lens": clear}
     rows = {
