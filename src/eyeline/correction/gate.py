@@ -63,7 +63,8 @@ class Gate:
     def __init__(self, limits: Range, reading: bool, fade_in: bool) -> None:
         self._limits, self._reading, self._fade_in = limits, reading, fade_in
         self._steady, self._opening = Smoother(0.5), Envelope()
-        self._gaze_deg, self._share = np.zeros(2), 0.0
+        self._gaze_deg: Floats = np.zeros(2)
+        self._share = 0.0
         self._last_s = self._open_s = -inf
 
     def __call__(self, face: Face, time_s: float) -> Floats:
@@ -90,7 +91,7 @@ class Gate:
     def _wanted(self, face: Face, time_s: float) -> float:
         if face.gaze is None or None in face.each_eye_open:
             return 0.0
-        gaze_deg = np.array([face.gaze.yaw_deg, face.gaze.pitch_deg])
+        gaze_deg: Floats = np.array([face.gaze.yaw_deg, face.gaze.pitch_deg])
         if not self._reading:
             # Only the lasting offset is taken away. The small darts of the eyes are what makes them alive.
             gaze_deg = self._steady(gaze_deg, time_s, jitter=1.5)

@@ -13,7 +13,8 @@ class Similarity(NamedTuple):
     shift: Floats
 
     def __call__(self, points: Floats) -> Floats:
-        return self.scale * points @ self.rotation.T + self.shift
+        moved: Floats = self.scale * points @ self.rotation.T + self.shift
+        return moved
 
 
 def fit_similarity(source: Floats, target: Floats, weights: Floats) -> Similarity:

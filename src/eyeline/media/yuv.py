@@ -80,6 +80,6 @@ def _display(frame: av.VideoFrame, pixel_aspect: Fraction) -> tuple[tuple[int, i
         is_upright = abs(int(stored[0, 0])) >= abs(int(stored[0, 1]))
         turn = [[a or 1, 0], [0, d or 1]] if is_upright else [[0, c or 1], [b or 1, 0]]
         image_from_stored[:2, :2] = turn @ image_from_stored[:2, :2]
-    far_px = transform(image_from_stored, np.array([frame.width, frame.height]))
+    far_px = transform(image_from_stored, np.array([frame.width, frame.height], float))
     image_from_stored[:2, 2] = np.maximum(-far_px, 0)
     return (round(abs(far_px[0])), round(abs(far_px[1]))), np.linalg.inv(image_from_stored)
