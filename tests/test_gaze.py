@@ -8,7 +8,7 @@ import pytest
 import eyeline
 from eyeline.contact import ContactLatch, contact_score
 from eyeline.geometry.angles import direction
-from eyeline.geometry.landmarks import EYE_CORNERS
+from eyeline.geometry.landmarks import eye_centres
 from tests.clips import person, scene
 
 
@@ -62,7 +62,7 @@ def test_gaze_turns_with_the_picture():
 
 def test_dark_lenses_leave_only_the_head():
     image = person(0)
-    for eye_px in face_in(image).landmarks_px[EYE_CORNERS].reshape(2, 2, 2).mean(axis=1):
+    for eye_px in eye_centres(face_in(image).landmarks_px):
         cv2.ellipse(image, eye_px.astype(int), (40, 28), 0, 0, 360, (18, 18, 22), cv2.FILLED)
     face = face_in(image)
     assert (face.status, face.gaze, face.eye_open, face.contact) == ("head_only", None, None, None)

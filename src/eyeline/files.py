@@ -28,6 +28,10 @@ class Protection:
         self._taken[output.resolve()] = "another output"
         return output
 
+    def suited(self, output: Path, suffixes: tuple[str, ...], added: str) -> Path:
+        """`output` if it has one of the `suffixes`, and otherwise a claimed name with one `added`."""
+        return output if output.suffix.lower() in suffixes else self.claim(output.with_name(output.name + added))
+
     @staticmethod
     def _identity(path: Path) -> object:
         return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import SECONDS, duration_option, job, model_option, profile_option, show_option
+from eyeline.cli.job import SECONDS, duration_option, job, live_job, model_option, profile_option, show_option
 from eyeline.errors import EyelineError
 from eyeline.files import protect
 from eyeline.tables.writers import STDOUT, Columns, table_writer
@@ -78,7 +78,7 @@ def shutter(source: str, output: str | None = None, **options: Any) -> None:
 @duration_option
 @profile_option
 @model_option
-@job
+@live_job
 def watch(
     sources: tuple[str, ...],
     names: tuple[str, ...],

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import Command, Number, job, model_option, profile_option
+from eyeline.cli.job import Command, Number, job, live_job, model_option, profile_option
 
 
 def _faces(_: click.Context, __: click.Parameter, value: str) -> str | list[int]:
@@ -55,7 +55,7 @@ def correct(source: str, output: str, **options: Any) -> None:
 @click.option("--show", is_flag=True, help="Show a preview, in which space switches the correction.")
 @click.option("--preview-only", is_flag=True, help="Show the preview, and use no virtual camera.")
 @_correction_options
-@job
+@live_job
 def camera(source: str, show: bool, preview_only: bool, progress: bool, **options: Any) -> None:
     """Correct eye contact live, into a virtual camera for calls.
 

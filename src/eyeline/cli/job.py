@@ -14,7 +14,6 @@ import click
 from eyeline.errors import EyelineError, InputError
 
 Command = Callable[..., None]
-LIVE_COMMANDS = ("watch", "camera")
 
 
 class Number(click.FloatRange):
@@ -58,7 +57,7 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def job(command: Command) -> Command:
+def job(command: Command, is_live: bool = False) -> Command:
     """Pass a command `progress`, `stop` and `on_problem`, and turn what goes wrong into an exit status."""
 
     @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
@@ -73,7 +72,7 @@ def job(command: Command) -> Command:
 
         def note(problem: InputError) -> None:
             # A batch lists its bad files at the end, where they are seen. A live command has no end.
-            if command.__name__ in LIVE_COMMANDS:
+            if is_live:
                 click.echo(f"Error: {problem}", err=True)
                 problems.clear()
             problems.append(problem)
@@ -91,7 +90,7 @@ def job(command: Command) -> Command:
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
-            for problem in () if command.__name__ in LIVE_COMMANDS else problems:
+            for problem in () if is_live else problems:
                 click.echo(f"Error: {problem}", err=True)
         if signals:
             click.echo("Stopped.", err=True)
@@ -100,3 +99,8 @@ def job(command: Command) -> Command:
             sys.exit(1)
 
     return run
+
+
+def live_job(command: Command) -> Command:
+    """A `job` that may run for ever, and so reports each problem as it happens."""
+    return job(command, is_live=True)

@@ -31,11 +31,9 @@ ENCODERS = {
     "mpeg2video": (_TIGHT,) * 2,
     "libvpx-vp9": ({"deadline": "realtime", "cpu-used": "7", "row-mt": "1", "crf": "14", "b": "0"},) * 2,
 }
-VIDEO_SUFFIXES = (
-    ".mp4",
-    ".mov",
-    ".mkv",
-    ".m4v",
+PLAYABLE_SUFFIXES = (".mp4", ".mov", ".mkv", ".m4v")
+WRITABLE_SUFFIXES = (
+    *PLAYABLE_SUFFIXES,
     ".webm",
     ".avi",
     ".ts",
@@ -64,7 +62,7 @@ def check_suffix(path: Path, suffixes: tuple[str, ...], kind: str) -> None:
 
 @contextmanager
 def open_output(draft: Path, final: Path, **options: str) -> Iterator[OutputContainer]:
-    check_suffix(final, VIDEO_SUFFIXES, "video")
+    check_suffix(final, WRITABLE_SUFFIXES, "video")
     if final.suffix.lower() in (".mpg", ".mpeg"):
         options["preload"] = "0"  # or its clock starts half a second late
     try:

@@ -11,7 +11,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from eyeline.arrays import Pixels
 from eyeline.files import Protection, drafted
-from eyeline.media.encoder import VIDEO_SUFFIXES, Encoder, Quality, check_suffix, open_output
+from eyeline.media.encoder import PLAYABLE_SUFFIXES, Encoder, Quality, check_suffix, open_output
 from eyeline.media.frame import Frame
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
@@ -55,9 +55,9 @@ def video_writer(path: Path) -> Iterator[Callable[[Pixels, Frame], None]]:
 @contextmanager
 def rgb_writer(path: Path, first: Frame, renames: Protection | None) -> Iterator[Callable[[Pixels, Frame], None]]:
     """Write a picture for a photo and a video for a video, and with `renames`, add an ending that suits."""
-    suffixes = VIDEO_SUFFIXES[:4] if first.tick_s else PICTURE_SUFFIXES
-    if renames and path.suffix.lower() not in suffixes:
-        path = renames.claim(path.with_name(path.name + suffixes[0]))
+    suffixes = PLAYABLE_SUFFIXES if first.tick_s else PICTURE_SUFFIXES
+    if renames:
+        path = renames.suited(path, suffixes, suffixes[0])
     if first.tick_s:
         with video_writer(path) as add:
             yield add

@@ -14,7 +14,7 @@ from eyeline.correction.flow import Warp
 from eyeline.correction.plan import Faces, Planner
 from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, Protection, printable, protect
-from eyeline.media.encoder import VIDEO_SUFFIXES
+from eyeline.media.encoder import WRITABLE_SUFFIXES
 from eyeline.media.frame import Frame
 from eyeline.media.rewrite import video_rewriter
 from eyeline.media.source import Files, locate
@@ -89,8 +89,8 @@ def _rewrite(planned: Iterator[Planned], source: Path, target: Path, renames: Pr
 
         retouch(source, target, partial(apply, warps) if warps else None)
         return
-    if renames and target.suffix.lower() not in VIDEO_SUFFIXES:
-        target = renames.claim(target.with_name(f"{target.name}.mkv"))
+    if renames:
+        target = renames.suited(target, WRITABLE_SUFFIXES, ".mkv")
     with video_rewriter(source, target) as add:
         for frame, warps in chain([(first, warps)], planned):  # noqa: B020
             add(frame, partial(apply, warps) if warps else None)
