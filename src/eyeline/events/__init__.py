@@ -1,0 +1,1 @@
+"""Fixations, saccades and blinks, from any tracker's samples."""
