@@ -38,6 +38,18 @@ def cli(tmp_path, monkeypatch):
     return lambda *words: CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, which reaches for nothing but the pages that it is given."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
 @pytest.fixture(scope="session")
 def screen():
     """The environment of a process that has a virtual screen."""

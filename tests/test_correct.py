@@ -14,7 +14,7 @@ import pyvirtualcam
 from PIL import Image
 
 import eyeline
-import eyeline.media.photo  # registers HEIC with Pillow
+import eyeline.photo  # registers HEIC with Pillow
 from eyeline.correction.apply import apply
 from eyeline.correction.flow import Warp
 from eyeline.geometry.landmarks import eye_centres

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import eyeline
-import eyeline.media.photo  # registers HEIC with Pillow
+import eyeline.photo  # registers HEIC with Pillow
 from tests.clips import at, sample_frames, write_video
 
 ANGLES = ["head_yaw_deg", "head_pitch_deg", "head_roll_deg", "gaze_yaw_deg", "gaze_pitch_deg"]

@@ -25,3 +25,11 @@ from .records import Head as Head
 from .records import Observation as Observation
 from .records import Status as Status
 from .version import __version__ as __version__
+from .pipelines.calibrate import calibrate as calibrate
+from .pipelines.convert import convert as convert
+from .pipelines.fixations import fixations as fixations
+from .pipelines.measures import audience as audience
+from .pipelines.measures import regions as regions
+from .pipelines.report import report as report
+from .records import Look as Look
+from .scene import Scene as Scene

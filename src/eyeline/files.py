@@ -1,4 +1,4 @@
-"""Write outputs so that no input is overwritten, and no half-written file has the final name."""
+"""Read text, and write outputs so that no input is overwritten, and no half-written file has the final name."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from eyeline.errors import EyelineError
+from eyeline.errors import EyelineError, InputError
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -14,6 +14,22 @@ AnyPath: TypeAlias = str | os.PathLike[str]
 def printable(path: AnyPath) -> str:
     """A path as text that any table can hold, even if its name is not valid Unicode."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def read_text(path: AnyPath, max_megabytes: float, what: str) -> str:
+    """A text file in any of the encodings that editors and spreadsheets write."""
+    from charset_normalizer import from_bytes  # slow to import, and most runs read no text
+
+    try:
+        if Path(path).stat().st_size > max_megabytes * 1e6:
+            raise InputError(printable(path), f"past the limit of {max_megabytes:g} MB for a {what}")
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(printable(path), error.strerror or str(error)) from error
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or not data:
+        raise InputError(printable(path), f"not a {what}: it is not text" if data else "the file is empty")
+    return str(text)
 
 
 class Protection:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from eyeline.arrays import Floats
 from eyeline.geometry.camera import Camera
@@ -36,6 +37,19 @@ class Gaze:
 
 
 @dataclass(frozen=True, slots=True)
+class Look:
+    """Where a face looks in a scene. A look that misses every surface has only its `aim`, and maybe `screen_px`."""
+
+    aim: Literal["eyes", "head"]  # what gave the direction
+    surface: str | None = None
+    point_m: tuple[float, float] | None = None  # from the surface's top left, as the viewer sees it
+    sd_m: float | None = None
+    region: str | None = None
+    region_probability: float | None = None
+    screen_px: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Face:
     """One face in one frame. What was not measured is None."""
 
@@ -48,6 +62,7 @@ class Face:
     gaze: Gaze | None = None
     contact_score: float | None = None
     contact: bool | None = None
+    look: Look | None = None  # with a scene or a calibrated profile
 
     @property
     def eye_open(self) -> float | None:

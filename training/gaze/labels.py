@@ -11,7 +11,7 @@ from tqdm import tqdm
 from eyeline.arrays import Floats
 from eyeline.errors import InputError
 from eyeline.faces.search import Search
-from eyeline.media.photo import read_photo
+from eyeline.photo import read_photo
 from eyeline.picture import Picture
 
 Angles = tuple[float, float]

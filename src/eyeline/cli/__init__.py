@@ -4,22 +4,30 @@ import os
 
 import click
 
-from eyeline.cli import attention, correction, tracking
+from eyeline.cli import attention, convert, correction, fixations, report, scenes, tracking
 from eyeline.version import __version__
+
+JOBS = {
+    title: [command for module in modules for command in vars(module).values() if isinstance(command, click.Command)]
+    for title, modules in {
+        "Track": [tracking],
+        "Correct eye contact": [correction],
+        "Act on eye contact": [attention],
+        "Learn where people look": [scenes, fixations, report, convert],
+    }.items()
+}
+
+
+class _ByJob(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in filter(lambda j: j[1], JOBS.items()):
+            with formatter.section(title):
+                formatter.write_dl([(f"{command.name:10}", command.get_short_help_str(66)) for command in commands])
 
 
 @click.group(
-    commands=[
-        tracking.track,
-        tracking.demo,
-        tracking.doctor,
-        attention.photos,
-        attention.shutter,
-        attention.watch,
-        correction.correct,
-        correction.camera,
-        correction.enrol,
-    ],
+    cls=_ByJob,
+    commands=[command for commands in JOBS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="eyeline")

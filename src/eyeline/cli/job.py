@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import signal
 import sys
 import threading
@@ -37,7 +38,9 @@ _fov = click.option(
     help="The field of view across the longer side.  [default: from EXIF, or 65]",
 )
 model_option = click.option("--model", metavar="FILE", help="A fine-tuned gaze network (ONNX).")
-profile_option = click.option("--profile", metavar="FILE", help="A person's profile, from `eyeline enrol`.")
+profile_option = click.option(
+    "--profile", metavar="FILE", help="A profile's file or name, from `calibrate` or `enrol`."
+)
 duration_option = click.option(
     "--duration",
     "duration_s",
@@ -48,8 +51,20 @@ duration_option = click.option(
 show_option = click.option("--show", is_flag=True, help="Show the frames in a window; Q closes it.")
 
 
+def _size_px(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    if match := re.fullmatch(r"\s*([1-9][0-9]{0,4})\s*[xX×*,]\s*([1-9][0-9]{0,4})\s*", value):
+        return int(match[1]), int(match[2])
+    raise click.BadParameter("give a width and a height in pixels, such as 1920x1080")
+
+
+screen_option = click.option("--screen", "screen_px", metavar="WxH", callback=_size_px, help="The screen's pixels.")
+scene_option = click.option("--scene", metavar="FILE", help="A scene file: the camera, surfaces and regions.")
+
+
 def tracking_options(command: Command) -> Command:
-    return _fov(_camera(profile_option(model_option(command))))
+    return _fov(_camera(scene_option(profile_option(model_option(command)))))
 
 
 def given(**values: Any) -> dict[str, Any]:

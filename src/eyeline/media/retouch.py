@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 from eyeline.arrays import Pixels
 from eyeline.errors import EyelineError
 from eyeline.files import drafted
-from eyeline.media.photo import FORMATS, pixels_of
+from eyeline.photo import FORMATS, pixels_of
 from eyeline.picture import Plane, array_plane
 
 _T = Image.Transpose

@@ -87,10 +87,10 @@ def open_file(path: Path) -> Frame | Video:
     if path.is_file() and not path.stat().st_size:
         raise InputError(name, "the file is empty")
     if path.is_file() and path.suffix.lower() not in VIDEO_SUFFIXES:
-        from eyeline.media.photo import read_photo  # Pillow's import would slow the start of every video
+        from eyeline.photo import read_photo  # Pillow's import would slow the start of every video
 
         if photo := read_photo(path):
-            return photo
+            return Frame(name, 0, photo.picture, focal_35mm=photo.focal_35mm)
     return Video(path, name)
 
 

@@ -7,9 +7,8 @@ from contextlib import ExitStack, contextmanager
 import cv2
 
 from eyeline.arrays import Pixels
-from eyeline.errors import EyelineError
+from eyeline.extras import MissingError, need
 
-PACKAGE_ADVICE = 'install the `camera` extra: `pip install ".[camera]"` in the checkout, or `pip install pyvirtualcam`'
 DRIVER_ADVICE = {
     "win32": "install OBS Studio 26 or later (obsproject.com), and leave its own virtual camera stopped",
     "darwin": "install OBS Studio 30 or later (obsproject.com), start and stop its virtual camera once, and quit it",
@@ -20,20 +19,10 @@ DRIVER_ADVICE = {
 )
 
 
-class MissingError(EyelineError):
-    def __init__(self, what: str, advice: str) -> None:
-        super().__init__(f"{what}: {advice}")
-        self.what, self.advice = what, advice
-
-
 @contextmanager
 def virtual_camera(device: str | None = None, rate: float = 30) -> Iterator[Callable[[Pixels], None]]:
     """Give a function that sends an RGB image. The camera takes the size of the first."""
-    try:
-        import pyvirtualcam
-    except ImportError as error:
-        raise MissingError("pyvirtualcam is not installed", PACKAGE_ADVICE) from error
-
+    pyvirtualcam = need("pyvirtualcam", "camera")
     with ExitStack() as stack:
         camera = None
 

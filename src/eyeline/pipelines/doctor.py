@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.errors import EyelineError
+from eyeline.extras import MissingError
 from eyeline.media.encoder import video_encoder
 from eyeline.media.live import list_cameras
-from eyeline.media.virtual_camera import MissingError, virtual_camera
+from eyeline.media.virtual_camera import virtual_camera
 from eyeline.pipelines.demo import SAMPLE
 from eyeline.pipelines.threads import cores
 from eyeline.pipelines.track import track

@@ -1,7 +1,7 @@
 """The track table: one row a face a frame."""
 
-from eyeline.records import Face, Observation, Status
-from eyeline.tables.writers import Columns, Row
+from eyeline.records import Face, Look, Observation, Status
+from eyeline.tables.writers import Columns, Name, Row
 
 FORMAT_VERSION = 1
 
@@ -18,6 +18,12 @@ COLUMNS: Columns = {
     "eye_open": float,
     "contact_score": float,
     "contact": bool,
+    **dict.fromkeys(("screen_x_px", "screen_y_px"), float),
+    "surface": Name,
+    **dict.fromkeys(("surface_x_m", "surface_y_m", "surface_sd_m"), float),
+    "region": Name,
+    "region_probability": float,
+    "aim": str,
 }
 
 
@@ -40,6 +46,18 @@ def _cells(face: Face) -> Row:
         *_rounded(3, face.eye_open),
         *_rounded(6, face.contact_score),
         face.contact,
+        *(_look_cells(face.look) if face.look else [None] * 9),
+    )
+
+
+def _look_cells(look: Look) -> Row:
+    return (
+        *_rounded(1, *(look.screen_px or (None, None))),
+        look.surface,
+        *_rounded(4, *(look.point_m or (None, None)), look.sd_m),
+        look.region,
+        *_rounded(3, look.region_probability),
+        look.aim,
     )
 
 

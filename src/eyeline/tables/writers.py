@@ -21,7 +21,11 @@ Write: TypeAlias = Callable[[Sequence[Row]], None]
 STDOUT = "-"
 FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _ROW_GROUP = 16_384
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Name(str):
+    """The type of a column of names that users typed. A column of plain `str` holds paths or our own words."""
 
 
 @contextmanager
@@ -45,7 +49,7 @@ def table_writer(target: AnyPath, columns: Columns, format: str | None = None) -
 
 def _csv(file: TextIO, columns: Columns) -> Write:
     writer, header = csv.writer(file, lineterminator="\n"), [list(columns)]
-    spelling: dict[type, Callable[[Any], str]] = {str: _as_text, bool: json.dumps}
+    spelling: dict[type, Callable[[Any], str]] = {str: _as_path, Name: _as_name, bool: json.dumps}
     special = [(index, spelling[kind]) for index, kind in enumerate(columns.values()) if kind in spelling]
 
     def write(rows: Sequence[Row]) -> None:
@@ -60,9 +64,14 @@ def _csv(file: TextIO, columns: Columns) -> Write:
     return write
 
 
-def _as_text(path: str) -> str:
+def _as_path(path: str) -> str:
     """Keep a spreadsheet from running a file's name as a formula. It still names the same file."""
-    return f"./{path}" if path.startswith(_FORMULA_STARTS) else path
+    return f"./{path}" if path.startswith(FORMULA_STARTS) else path
+
+
+def _as_name(name: str) -> str:
+    """The same for a name, with the mark that spreadsheets use for text. Our reader takes it off."""
+    return f"'{name}" if name.startswith(FORMULA_STARTS) else name
 
 
 def _json_lines(file: TextIO, columns: Columns) -> Write:
@@ -77,7 +86,13 @@ def _json_lines(file: TextIO, columns: Columns) -> Write:
 def _parquet(file: Any, columns: Columns) -> Iterator[Write]:
     import pyarrow.parquet  # slow to import, and most runs do not need it
 
-    kinds = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
+    kinds = {
+        str: pyarrow.string(),
+        Name: pyarrow.string(),
+        int: pyarrow.int64(),
+        float: pyarrow.float64(),
+        bool: pyarrow.bool_(),
+    }
     schema = pyarrow.schema({name: kinds[kind] for name, kind in columns.items()})
     waiting: list[Row] = []
 
@@ -95,6 +110,19 @@ def _parquet(file: Any, columns: Columns) -> Iterator[Write]:
 def data_frame(rows: Iterable[Row], columns: Columns) -> "pandas.DataFrame":
     import pandas  # as above
 
-    kinds = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
+    kinds = {str: "string", Name: "string", int: "Int64", float: "float64", bool: "boolean"}
     table = pandas.DataFrame(list(rows), columns=list(columns))
     return table.astype({name: kinds[kind] for name, kind in columns.items()})
+
+
+def write_frame(table: "pandas.DataFrame", target: AnyPath, format: str | None = None) -> None:
+    """Write a whole table. Its text is taken for names, but for the columns `source` and `file`."""
+    kinds = {"i": int, "u": int, "f": float, "b": bool}
+    columns: Columns = {
+        str(name): kinds.get(dtype.kind, str if name in ("source", "file") else Name)
+        for name, dtype in table.dtypes.items()
+    }
+    with table_writer(target, columns, format) as write:
+        for start in range(0, len(table), _ROW_GROUP):
+            part = table.iloc[start : start + _ROW_GROUP]
+            write(list(map(tuple, part.astype(object).where(part.notna(), None).to_numpy().tolist())))

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pillow_heif
@@ -10,7 +11,6 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from eyeline.arrays import Pixels
 from eyeline.errors import InputError
 from eyeline.files import printable
-from eyeline.media.frame import Frame
 from eyeline.picture import ArrayPicture
 
 MAX_PHOTO_MEGAPIXELS = 175
@@ -21,7 +21,19 @@ _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 pillow_heif.register_heif_opener()
 
 
-def read_photo(path: Path) -> Frame | None:
+class Photo(NamedTuple):
+    picture: ArrayPicture
+    focal_35mm: float | None
+
+
+def read_rgb(path: Path) -> Pixels:
+    """The pixels of a file that has to be a photo."""
+    if photo := read_photo(path):
+        return photo.picture.rgb()
+    raise InputError(printable(path), "is not a photo")
+
+
+def read_photo(path: Path) -> Photo | None:
     """The photo in a file, or None if it is an animation or no picture at all."""
     name = printable(path)
     too_large = InputError(name, f"past the limit of {MAX_PHOTO_MEGAPIXELS} megapixels a photo")
@@ -41,7 +53,7 @@ def read_photo(path: Path) -> Frame | None:
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or f"truncated or damaged ({' '.join(str(error).split())})"
         raise InputError(name, cause) from error
-    return Frame(name, 0, picture, focal_35mm=focal_mm if isinstance(focal_mm, int) and focal_mm > 0 else None)
+    return Photo(picture, focal_mm if isinstance(focal_mm, int) and focal_mm > 0 else None)
 
 
 def pixels_of(image: Image.Image) -> Pixels:
