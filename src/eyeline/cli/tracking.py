@@ -16,6 +16,14 @@ from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking
 @click.option("--format", type=click.Choice(["csv", "jsonl", "parquet"], False), help="In place of the name's ending.")
 @click.option("--overlay", metavar="OUT", help="Write an annotated video, photo or folder.")
 @show_option
+@click.option("--lsl", is_flag=False, flag_value="eyeline", metavar="[NAME]", help="Send to Lab Streaming Layer.")
+@click.option(
+    "--opentrack",
+    is_flag=False,
+    flag_value="127.0.0.1:4242",
+    metavar="[HOST:PORT]",
+    help="Send the head's pose to opentrack.  [alone: 127.0.0.1:4242]",
+)
 @tracking_options
 @click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
 @duration_option
@@ -27,14 +35,18 @@ def track(
     output: str | None = None,
     format: str | None = None,
     overlay: str | None = None,
+    lsl: str | bool = False,
+    opentrack: str | bool = False,
     **options: Any,
 ) -> None:
     """Track faces, heads and gaze into a table.
 
     INPUT is a video, a photo, a folder, a camera number or a stream's URL.
     """
-    table = output or (None if show or overlay else "-")
-    eyeline.track(source, **options).save(table, format=format, overlay=overlay, show=show)
+    table = output or (None if show or overlay or lsl or opentrack else "-")
+    eyeline.track(source, **options).save(
+        table, format=format, overlay=overlay, show=show, lsl=lsl, opentrack=opentrack
+    )
 
 
 @click.command()

@@ -1,8 +1,9 @@
-"""Send a run's results to a table, an annotated copy and a window."""
+"""Send a run's results to a table, an annotated copy, a window and other programs."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import cast
 
 from eyeline.arrays import Pixels
 from eyeline.display.overlay import annotate
@@ -10,14 +11,28 @@ from eyeline.errors import InputError
 from eyeline.files import AnyPath, Protection, protect
 from eyeline.geometry.camera import Camera
 from eyeline.media.frame import Frame
+from eyeline.media.source import Files, locate
 from eyeline.media.writer import rgb_writer
+from eyeline.outlets.lsl import NAME, lsl_outlet
+from eyeline.outlets.opentrack import opentrack_outlet
+from eyeline.pipelines.clock import Clock
 from eyeline.pipelines.run import Run
 from eyeline.tables.sidecar import sidecar_path, write_sidecar
 from eyeline.tables.track import COLUMNS, rows
 from eyeline.tables.writers import STDOUT, table_writer
 
 
-def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath | None, show: bool) -> None:
+def save(
+    run: Run,
+    table: AnyPath | None,
+    format: str | None,
+    overlay: AnyPath | None,
+    show: bool,
+    lsl: str | bool,
+    opentrack: str | bool,
+) -> None:
+    if overlay and isinstance(run.source, Files) and run.source.is_folder:
+        run.source = _without(run.source, Path(overlay))
     source = run.source
     table_file = Path(table) if table and table != STDOUT else None
     overlays = source.copies_in(Path(overlay)) if overlay else {}
@@ -27,6 +42,12 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
     cameras: dict[str, Camera] = {}
     interrupt: BaseException | None = None
     with ExitStack() as stack:
+        outlets = []
+        if opentrack is not False:
+            outlets.append(stack.enter_context(opentrack_outlet("" if opentrack is True else opentrack)))
+        if lsl is not False:
+            outlets.append(stack.enter_context(lsl_outlet(NAME if lsl is True else lsl)))
+        clock = Clock(source, run.stop, paces=bool(outlets))
         write = table and stack.enter_context(table_writer(table, COLUMNS, format))
         views = (
             [stack.enter_context(_overlay_writer(overlays, protection if source.is_folder else None))]
@@ -38,6 +59,9 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
         try:
             for frame, observation in stack.enter_context(closing(run.frames())):
                 cameras[observation.source] = observation.camera
+                age_s = clock.tick(frame)
+                for send in outlets:
+                    send(observation, age_s)
                 if write:
                     write(rows(observation))
                 if views:
@@ -50,9 +74,14 @@ def save(run: Run, table: AnyPath | None, format: str | None, overlay: AnyPath |
             raise interrupt or InputError(source.name, "no frame was read, so nothing was written")
         stopped = bool(interrupt) or run.stop.is_set()
     if table_file and table_file.is_file():
-        write_sidecar(table_file, run.settings.describe(), cameras, run.problems, stopped)
+        write_sidecar(table_file, run.settings.describe(), cameras, run.problems, stopped, clock.started_at)
     if interrupt:
         raise interrupt
+
+
+def _without(folder: Files, output: Path) -> Files:
+    """Leave out the subfolder that the job writes to, so that a second run does not track the first one's copies."""
+    return cast(Files, locate(folder.root, skip=output))
 
 
 @contextmanager

@@ -23,9 +23,14 @@ class Tracking(Run):
         format: str | None = None,
         overlay: AnyPath | None = None,
         show: bool = False,
+        lsl: str | bool = False,
+        opentrack: str | bool = False,
     ) -> None:
-        """Stream the table to a file, or to standard output ("-"), and draw or show the frames."""
-        save(self, table, format, overlay, show)
+        """Stream the table to a file, or to standard output ("-"), and draw or show the frames.
+
+        `lsl` (a stream's name) and `opentrack` ("HOST:PORT") send the results live. True gives each its default.
+        """
+        save(self, table, format, overlay, show, lsl, opentrack)
 
 
 def track(source: AnyPath | int, **options: Unpack[RunOptions]) -> Tracking:

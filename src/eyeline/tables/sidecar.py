@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 
 from eyeline.errors import InputError
@@ -22,6 +23,7 @@ def write_sidecar(
     cameras: Mapping[str, Camera],
     problems: list[InputError],
     stopped: bool,
+    started_at: datetime | None = None,
 ) -> None:
     sources: dict[Camera, list[str]] = {}
     for source, camera in cameras.items():
@@ -31,6 +33,7 @@ def write_sidecar(
         "format_version": FORMAT_VERSION,
         "eyeline_version": __version__,
         "complete": not (stopped or problems),
+        "started_at": started_at and started_at.isoformat(timespec="milliseconds"),
         "settings": settings,
         "cameras": [{**asdict(camera), "sources": names} for camera, names in sources.items()],
         "problems": [{"source": problem.source, "cause": problem.cause} for problem in problems],

@@ -1,0 +1,1 @@
+"""Send each frame's results to other programs as they are found."""
