@@ -25,7 +25,7 @@ def sitter():
 def read(result):
     points_px = np.zeros((468, 2))
     points_px[EYE_CORNERS] = result.corners_px
-    return EyeReader()(ArrayPicture(result.grey), points_px, 0)
+    return EyeReader()(ArrayPicture(result.grey), points_px, np.eye(3))
 
 
 def test_a_pair_differs_only_around_the_eyes(sitter):

@@ -82,3 +82,10 @@ def drafted(path: Path) -> Iterator[Path]:
         raise  # that is standard output, not this file
     except OSError as error:
         raise EyelineError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def home() -> Path:
+    """The user's folder for named profiles, the studio's files and the log. EYELINE_HOME moves it."""
+    from platformdirs import user_data_path  # most runs have no use for it
+
+    return Path(os.environ.get("EYELINE_HOME") or user_data_path("eyeline", appauthor=False))

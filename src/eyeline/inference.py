@@ -59,11 +59,16 @@ class LiteNetwork:
 class OnnxNetwork:
     """One of our own networks, or a user's in its place."""
 
-    def __init__(self, path: Path, shapes: dict[str, tuple[int, ...]], outputs: Sequence[str]) -> None:
-        self._shapes, self._outputs = shapes, outputs
+    def __init__(
+        self, path: Path, shapes: dict[str, tuple[int, ...]], outputs: Sequence[str], extras: Sequence[str] = ()
+    ) -> None:
+        """It gives the `outputs`, and then those of the `extras` that it has."""
+        self._shapes = shapes
         try:
             with _muted_stderr():
                 self._network = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
+                offered = self._network.getUnconnectedOutLayersNames()
+                self._outputs = [*outputs, *(name for name in extras if name in offered)]
                 self(**{name: np.zeros(shape) for name, shape in shapes.items()})
         except OSError as error:
             raise InputError(path, error.strerror or str(error)) from error

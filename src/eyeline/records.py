@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from eyeline.arrays import Floats
+from eyeline.geometry.angles import camera_from_view, rotation
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.planar import Box
+
+EYES_APART_M = 0.063
+
+
+Aim: TypeAlias = Literal["eyes", "head"]  # what gave a look its direction
 
 
 class Status(StrEnum):
@@ -36,11 +44,19 @@ class Gaze:
     vector: tuple[float, float, float]
 
 
+class Cues(NamedTuple):
+    """What a calibration learns from: one frame's own readings, in the face once its eyes are levelled."""
+
+    values: Floats  # the gaze's yaw and pitch, the head's, and then the gaze network's features
+    turn_rad: float  # of the eyes' line, clockwise
+    sd_deg: Floats  # of the gaze's yaw and pitch
+
+
 @dataclass(frozen=True, slots=True)
 class Look:
     """Where a face looks in a scene. A look that misses every surface has only its `aim`, and maybe `screen_px`."""
 
-    aim: Literal["eyes", "head"]  # what gave the direction
+    aim: Aim
     surface: str | None = None
     point_m: tuple[float, float] | None = None  # from the surface's top left, as the viewer sees it
     sd_m: float | None = None
@@ -63,6 +79,17 @@ class Face:
     contact_score: float | None = None
     contact: bool | None = None
     look: Look | None = None  # with a scene or a calibrated profile
+    cues: Cues | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def eyes_m(self) -> Floats:
+        """The eyes that are in view, or both if neither is, in the camera's frame."""
+        head, sides = (
+            self.head,
+            [side for side, seen in zip((-1, 1), self.each_eye_open, strict=True) if seen is not None],
+        )
+        across = camera_from_view(head.position_m) @ rotation(head.yaw_deg, head.pitch_deg, head.roll_deg)[:, 0]
+        return np.array([head.position_m + side * across * EYES_APART_M / 2 for side in sides or (-1, 1)])
 
     @property
     def eye_open(self) -> float | None:

@@ -48,25 +48,26 @@ class GazeNetwork(nn.Module):
         )
 
     def forward(self, band: Tensor) -> tuple[Tensor, ...]:
-        """From N×1×96×160 grey levels (0 to 255) to `OUTPUTS`."""
+        """From N×1×96×160 grey levels (0 to 255) to `OUTPUTS`, and the features that a calibration learns from."""
         count, top = len(band), EYE_LINE_PX - EYE_HEIGHT_PX // 2
         both = torch.cat([band, band.flip(3)])
         eyes = self.eye(standardised(both[:, :, top : top + EYE_HEIGHT_PX, :EYE_WIDTH_PX]))
         context = self.context(standardised(functional.avg_pool2d(both, 2)))
-        values = self.head(torch.cat([eyes, torch.cat([eyes[count:], eyes[:count]]), context], 1))
+        hidden = self.head[:2](torch.cat([eyes, torch.cat([eyes[count:], eyes[:count]]), context], 1))
+        values, features = self.head[2:](hidden), torch.cat([hidden[:count], hidden[count:]], 1)
         plain, mirrored = values[:count], values[count:]
         gaze = (plain[:, :2] + mirrored[:, :2] * band.new_tensor([-1, 1])) * (GAZE_UNIT_DEG / 2)
         sd = torch.exp((plain[:, 2:4] + mirrored[:, 2:4]) / 2) * SD_UNIT_DEG
         apertures = torch.cat([plain[:, 4:5], mirrored[:, 4:5]], 1) * APERTURE_UNIT_MM
         slips = torch.stack([plain[:, 6:], mirrored[:, 6:] * band.new_tensor([-1, 1])], 1) * SLIP_UNIT_PX
         visible = torch.cat([plain[:, 5:6], mirrored[:, 5:6]], 1)
-        return gaze, sd, apertures, visible, slips + band.new_tensor(EYE_PLACES_PX)
+        return gaze, sd, apertures, visible, slips + band.new_tensor(EYE_PLACES_PX), features
 
 
 def loss(
     network: GazeNetwork, band: Tensor, gaze_deg: Tensor, apertures_mm: Tensor, visible: Tensor, eyes_px: Tensor
 ) -> Tensor:
-    seen_deg, sd_deg, seen_mm, logits, seen_px = network(band[:, None])
+    seen_deg, sd_deg, seen_mm, logits, seen_px, _ = network(band[:, None])
     in_view = visible > 0.5
     readable = (in_view & ~(apertures_mm < READABLE_APERTURE_MM)).any(1)
     miss_deg = seen_deg - gaze_deg
@@ -82,4 +83,4 @@ def loss(
 def export(network: GazeNetwork, path: Path) -> None:
     band = torch.zeros(1, 1, *BAND_SIZE_PX[::-1])
     network = network.cpu().eval().to(memory_format=torch.contiguous_format)
-    torch.onnx.export(network, (band,), path, input_names=["band"], output_names=OUTPUTS, dynamo=False)
+    torch.onnx.export(network, (band,), path, input_names=["band"], output_names=[*OUTPUTS, "features"], dynamo=False)

@@ -64,7 +64,7 @@ scene_option = click.option("--scene", metavar="FILE", help="A scene file: the c
 
 
 def tracking_options(command: Command) -> Command:
-    return _fov(_camera(scene_option(profile_option(model_option(command)))))
+    return _fov(_camera(scene_option(screen_option(profile_option(model_option(command))))))
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Run the gaze network on a face, and judge what its answer is worth."""
 
-from math import hypot
+from math import acos, degrees, hypot
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from eyeline.arrays import Floats
 from eyeline.gaze.band import BAND_SIZE_PX, EYE_PLACES_PX, band_window
-from eyeline.geometry.angles import turned_deg
+from eyeline.geometry.angles import angles_deg, turned_deg
 from eyeline.geometry.landmarks import eye_centres
 from eyeline.geometry.planar import Window, transform
 from eyeline.inference import MODELS, OnnxNetwork
 from eyeline.picture import Picture
-from eyeline.records import Status
+from eyeline.records import Cues, Status
 
 DEFAULT_MODEL = MODELS / "gaze.onnx"
 OUTPUTS = ("gaze_deg", "sd_deg", "apertures_mm", "visible_logits", "eyes_px")
@@ -34,26 +34,28 @@ class Reading(NamedTuple):
     status: Status
     each_eye_open: tuple[float | None, float | None] = (None, None)
     gaze_deg: Floats | None = None  # yaw and pitch
-    sd_deg: Floats | None = None  # of each
+    cues: Cues | None = None
 
 
 class EyeReader:
     def __init__(self, model: Path = DEFAULT_MODEL, offset_deg: tuple[float, float] | None = None) -> None:
         """`offset_deg` is what the network reads while this person looks at the lens, if that is known."""
-        self._network = OnnxNetwork(model, {"band": (1, 1, *BAND_SIZE_PX[::-1])}, OUTPUTS)
+        self._network = OnnxNetwork(model, {"band": (1, 1, *BAND_SIZE_PX[::-1])}, OUTPUTS, ["features"])
         self._offset_deg = offset_deg or (0, 0)
         self._personal_sd_deg = ENROLLED_SD_DEG if offset_deg else PERSONAL_SD_DEG
 
-    def __call__(self, picture: Picture, points_px: Floats, head_turn_deg: float) -> Reading:
+    def __call__(self, picture: Picture, points_px: Floats, view_from_head: Floats) -> Reading:
         eyes_px = eye_centres(points_px)
+        head_turn_deg = degrees(acos(min(view_from_head[2, 2], 1)))
         if hypot(*(eyes_px[1] - eyes_px[0])) < MIN_EYES_APART_PX or head_turn_deg > MAX_HEAD_TURN_DEG:
             return Reading(Status.HEAD_ONLY)
         window = band_window(eyes_px)
-        *outputs, found_px = self._run(picture, window)
+        outputs = self._run(picture, window)
+        found_px = outputs[OUTPUTS.index("eyes_px")]
         if np.abs(found_px - EYE_PLACES_PX).max() > RECUT_PX:
             window = band_window(transform(window.image_from_crop(BAND_SIZE_PX), found_px))
-            *outputs, _ = self._run(picture, window)
-        gaze_deg, sd_deg, apertures_mm, visible_logits = outputs
+            outputs = self._run(picture, window)
+        gaze_deg, sd_deg, apertures_mm, visible_logits, _, *features = outputs
 
         in_view = (visible_logits > 0) & ((eyes_px > 0) & (eyes_px < picture.size_px)).all(axis=1)
         if not in_view.any():
@@ -64,8 +66,10 @@ class EyeReader:
         )
         if apertures_mm[in_view].max() < BLINK_MM:
             return Reading(Status.BLINK, (left, right))
-        gaze_deg = turned_deg(gaze_deg - self._offset_deg, window.turn_rad)
-        return Reading(Status.OK, (left, right), gaze_deg, np.hypot(sd_deg, self._personal_sd_deg))
+        head_deg = turned_deg(angles_deg(-view_from_head[:, 2]), -window.turn_rad)
+        values = np.concatenate([gaze_deg, head_deg, *features])
+        cues = Cues(values, window.turn_rad, np.hypot(sd_deg, self._personal_sd_deg))
+        return Reading(Status.OK, (left, right), turned_deg(gaze_deg - self._offset_deg, window.turn_rad), cues)
 
     def _run(self, picture: Picture, window: Window) -> list[Floats]:
         return [output[0].astype(float) for output in self._network(band=picture.crop_grey(window, BAND_SIZE_PX))]

@@ -22,6 +22,12 @@ def direction(yaw_deg: float, pitch_deg: float) -> Floats:
     return np.array([cos(pitch) * sin(yaw), -sin(pitch), -cos(pitch) * cos(yaw)])
 
 
+def directions(yaw_pitch_deg: Floats) -> Floats:
+    """The same for N×2 angles at once."""
+    yaw, pitch = np.radians(yaw_pitch_deg).T
+    return np.column_stack([np.cos(pitch) * np.sin(yaw), -np.sin(pitch), -np.cos(pitch) * np.cos(yaw)])
+
+
 def angles_deg(vector: ArrayLike) -> tuple[float, float]:
     """The yaw and pitch of a vector in the view frame.
 

@@ -44,6 +44,11 @@ class Camera:
         return cls(*size_px, focal_px, focal_px, size_px[0] / 2, size_px[1] / 2, origin=origin)
 
     @property
+    def fov_deg(self) -> float:
+        """Across the longer side."""
+        return degrees(2 * atan(max(self.width_px / self.fx_px, self.height_px / self.fy_px) / 2))
+
+    @property
     def matrix(self) -> Floats:
         return np.array([[self.fx_px, 0, self.cx_px], [0, self.fy_px, self.cy_px], [0, 0, 1]])
 

@@ -1,7 +1,6 @@
 """Measure one person's offset, and where their partner is, from two steady looks."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -11,7 +10,7 @@ from eyeline.errors import EyelineError
 from eyeline.files import AnyPath, protect
 from eyeline.media.source import locate
 from eyeline.pipelines.run import Run, RunOptions
-from eyeline.profile import Profile
+from eyeline.profile import Profile, profile_path
 from eyeline.records import Observation
 
 # Each look gets this long to settle, and is then measured for this long.
@@ -34,7 +33,7 @@ def enrol(
     """
     options.update({"duration_s": len(TARGETS) * (SETTLE_S + MEASURE_S), "profile": None})
     run, looks, start_s = Run(locate(source), **options), list[list[Observation]](), None
-    protect(run.inputs, [Path(output)] if output else [])
+    protect(run.inputs, [profile_path(output)] if output else [])
     for observation in run:
         start_s = observation.time_s if start_s is None else start_s
         step, into_s = divmod(observation.time_s - start_s, SETTLE_S + MEASURE_S)
@@ -58,7 +57,8 @@ def enrol(
                 f"the look at {target} was {np.hypot(*angles_deg):.0f}° from the lens, which is too far; try again"
             )
     (yaw, pitch), (partner_yaw, partner_pitch) = np.round([lens_deg, partner_deg], 2).tolist()
-    profile = Profile((yaw, pitch), (partner_yaw, partner_pitch))
+    before = Profile.at(output) if output else None
+    profile = Profile((yaw, pitch), (partner_yaw, partner_pitch), before.calibration if before else None)
     if output:
         profile.save(output)
     return profile

@@ -1,6 +1,8 @@
 """From the meshes in a frame to finished faces: head, eyes and contact, steadied over time."""
 
-from math import acos, degrees, sqrt
+from collections.abc import Callable
+from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from eyeline.geometry.camera import Camera
 from eyeline.head import fit_pose
 from eyeline.picture import Picture
 from eyeline.pipelines.settings import Settings
-from eyeline.records import Face, Gaze, Head, Status
+from eyeline.records import Face, Gaze, Head, Look, Status
 from eyeline.smoothing import Envelope, Smoother
 
 # What changes from frame to frame in a face that holds still.
@@ -29,29 +31,37 @@ class _History:
     def __init__(self) -> None:
         self.rotation, self.position, self.gaze = Smoother(0.08), Smoother(0.08), Smoother(0.12)
         self.contact, self.opening = ContactLatch(), Envelope()
+        self.aim: Callable[[Face, float], Look | None] | None = None
         self.seen_s = 0.0
 
 
 class Measurer:
     def __init__(self, settings: Settings) -> None:
         self._read_eyes = EyeReader(settings.model, settings.profile.gaze_offset_deg if settings.profile else None)
-        self._smooth = settings.smooth
+        self._settings = settings
         self._histories: dict[int, _History] = {}
 
     def __call__(
         self, picture: Picture, meshes: dict[int, Mesh], camera: Camera, time_s: float | None
     ) -> tuple[Face, ...]:
         """A `time_s` of None is a photo, which owes nothing to any other picture."""
-        if time_s is None or not self._smooth:
-            return tuple(self._face(picture, i, mesh, camera, _History(), 0) for i, mesh in meshes.items())
+        if time_s is None or not self._settings.smooth:
+            return tuple(self._aimed(picture, i, mesh, camera, _History(), 0) for i, mesh in meshes.items())
         self._histories = {i: h for i, h in self._histories.items() if 0 <= time_s - h.seen_s <= MEMORY_S}
         for face_id in meshes.keys() - self._histories.keys():
             self._histories[face_id] = _History()
-        return tuple(self._face(picture, i, mesh, camera, self._histories[i], time_s) for i, mesh in meshes.items())
+        return tuple(self._aimed(picture, i, mesh, camera, self._histories[i], time_s) for i, mesh in meshes.items())
 
     def forget(self) -> None:
         """Start a new video, whose ids are other people's."""
         self._histories.clear()
+
+    def _aimed(
+        self, picture: Picture, face_id: int, mesh: Mesh, camera: Camera, history: _History, time_s: float
+    ) -> Face:
+        face = self._face(picture, face_id, mesh, camera, history, time_s)
+        history.aim = history.aim or self._settings.aimer()
+        return replace(face, look=history.aim(face, time_s)) if history.aim else face
 
     def _face(
         self, picture: Picture, face_id: int, mesh: Mesh, camera: Camera, history: _History, time_s: float
@@ -62,7 +72,7 @@ class Measurer:
         position_m = history.position(pose.position_m, time_s, POSITION_JITTER * pose.position_m[2])
         head = Head(*euler_deg(view_from_head), _triple(position_m))
 
-        eyes = self._read_eyes(picture, mesh.points_px, degrees(acos(min(pose.view_from_head[2, 2], 1))))
+        eyes = self._read_eyes(picture, mesh.points_px, pose.view_from_head)
         if eyes.status is not Status.HEAD_ONLY:
             opening = max(each or 0 for each in eyes.each_eye_open)
             if history.opening.share(opening, time_s) < BLINK_SHARE:
@@ -74,15 +84,15 @@ class Measurer:
             head,
             mesh.points_px[:, :2].astype(np.float32),
         )
-        if eyes.gaze_deg is None or eyes.sd_deg is None:
+        if eyes.gaze_deg is None or eyes.cues is None:
             history.contact.skip()
             return Face(*seen, eyes.each_eye_open)
-        sd_deg = sqrt(eyes.sd_deg @ eyes.sd_deg / 2)
+        sd_deg = sqrt(eyes.cues.sd_deg @ eyes.cues.sd_deg / 2)
         gaze_deg = history.gaze(eyes.gaze_deg, time_s, GAZE_JITTER * sd_deg)
         yaw_deg, pitch_deg = gaze_deg.tolist()
         gaze = Gaze(yaw_deg, pitch_deg, sd_deg, _triple(camera_from_view(position_m) @ direction(yaw_deg, pitch_deg)))
-        score = contact_score(gaze_deg, eyes.sd_deg)
-        return Face(*seen, eyes.each_eye_open, gaze, score, history.contact(score, time_s))
+        score = contact_score(gaze_deg, eyes.cues.sd_deg)
+        return Face(*seen, eyes.each_eye_open, gaze, score, history.contact(score, time_s), cues=eyes.cues)
 
 
 def _triple(vector: Floats) -> tuple[float, float, float]:

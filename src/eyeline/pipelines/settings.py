@@ -1,16 +1,22 @@
 """What a user can choose about tracking, checked once for every command."""
 
 from dataclasses import asdict
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from eyeline.errors import EyelineError
+from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, printable
 from eyeline.gaze.reader import DEFAULT_MODEL
 from eyeline.geometry.camera import DEFAULT_FOV_DEG, Camera, fov_from_35mm_deg
 from eyeline.media.calibration import read_calibration
-from eyeline.profile import Profile
+from eyeline.profile import Profile, profile_path
+
+if TYPE_CHECKING:
+    from eyeline.scene import Scene
+    from eyeline.surfaces.aim import Aimer
+    from eyeline.surfaces.stage import Stage
 
 
 class Options(TypedDict, total=False):
@@ -19,7 +25,9 @@ class Options(TypedDict, total=False):
     camera: Camera | AnyPath | None  # or an OpenCV calibration file
     fov_deg: float | None  # across the picture's longer side
     model: AnyPath | None  # a fine-tuned gaze network
-    profile: Profile | AnyPath | None  # from `enrol`; it applies to every face
+    profile: Profile | AnyPath | None  # from `calibrate` or `enrol`, or its name; it applies to every face
+    scene: "Scene | AnyPath | None"  # the surfaces that people look at
+    screen_px: tuple[int, int] | None  # the screen's size, if it is not what the profile or the scene says
     smooth: bool  # False gives each frame's own measurement
 
 
@@ -43,9 +51,47 @@ class Settings:
             self.profile = profile
         else:
             self.profile = Profile.load(profile)
-            self.files.append(Path(profile))
+            self.files.append(profile_path(profile))
         if self.fov_deg is not None:
             Camera.from_fov((1, 1), self.fov_deg)
+        self.scene: Scene | None = None
+        self.stage: Stage | None = None
+        self._calibration = self.profile.calibration if self.profile else None
+        if options.get("scene") or options.get("screen_px") or self._calibration:
+            self._set_stage(options.get("scene"), options.get("screen_px"))
+
+    def _set_stage(self, scene: "Scene | AnyPath | None", screen_px: tuple[int, int] | None) -> None:
+        # These bring pydantic and Shapely, which a plain run should not wait for.
+        from eyeline.scene import Scene
+        from eyeline.surfaces.stage import Stage
+
+        if scene is None or isinstance(scene, Scene):
+            self.scene = scene
+        else:
+            self.scene = Scene.load(scene)
+            self.files.append(Path(scene))
+        if self.scene:
+            self.files += [surface.picture for surface in self.scene.surfaces if surface.picture]
+        self._calibration = self._calibration and self._calibration.for_model(self.model_sha256)
+        self.stage = Stage(self.scene, self._calibration, screen_px)
+        if self.camera is None and self.fov_deg is None:
+            # A calibration's distances hold only under the field of view that it was made with.
+            mount = self._calibration or (self.scene.camera if self.scene else None)
+            self.fov_deg = mount.fov_deg if mount else None
+
+    @cached_property
+    def model_sha256(self) -> str:
+        try:
+            return sha256(self.model.read_bytes()).hexdigest()
+        except OSError as error:
+            raise InputError(printable(self.model), error.strerror or str(error)) from error
+
+    def aimer(self) -> "Aimer | None":
+        if self.stage is None:
+            return None
+        from eyeline.surfaces.aim import Aimer
+
+        return Aimer(self.stage, self._calibration)
 
     def camera_for(self, size_px: tuple[int, int], focal_35mm: float | None = None) -> Camera:
         if self.camera:
@@ -60,8 +106,10 @@ class Settings:
         return {
             "camera": self.camera and asdict(self.camera),
             "fov_deg": self.fov_deg,
-            "profile": self.profile and asdict(self.profile),
+            "profile": self.profile and self.profile.record(),
+            "scene": self.scene and self.scene.record(),
+            "screen_px": self.stage and self.stage.screen_px,
             "smooth": self.smooth,
             "model": printable(self.model.name),
-            "model_sha256": sha256(self.model.read_bytes()).hexdigest(),
+            "model_sha256": self.model_sha256,
         }

@@ -1,0 +1,109 @@
+"""Calibrate a person to a screen or a shelf: from targets shown now, or from a table of photos."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Unpack
+
+from eyeline.display.window import Targets
+from eyeline.errors import EyelineError, InputError
+from eyeline.files import AnyPath, printable, protect
+from eyeline.media.source import Files, locate
+from eyeline.pipelines.run import Run, RunOptions
+from eyeline.pipelines.samples import read_samples
+from eyeline.pipelines.settings import Settings
+from eyeline.profile import Profile, profile_path
+from eyeline.surfaces.calibrator import Calibrator
+from eyeline.surfaces.routine import TARGETS, routine
+from eyeline.surfaces.stage import Stage
+
+READY_S = 2.0
+
+
+def calibrate(
+    source: AnyPath | int = 0,
+    output: AnyPath | None = None,
+    *,
+    samples: AnyPath | None = None,
+    targets: int = TARGETS,
+    prompt: Callable[[str], object] = print,
+    **options: Unpack[RunOptions],
+) -> Profile:
+    """Show `targets` on each screen, or `prompt` for cells of a shelf; or read them from a table of `samples`.
+
+    A `profile` that has a calibration is refined, not replaced.
+    """
+    run = Run(Files(Path(samples), []) if samples else locate(source), **options)
+    # The profile that is refined may be the one that is written, and no other input may.
+    refined = options.get("profile")
+    spared = profile_path(refined) if refined and not isinstance(refined, Profile) else None
+    inputs = [path for path in run.inputs if path != spared]
+    if samples:
+        marks = read_samples(Path(samples), _stage(run.settings))
+        protect([*inputs, samples, *marks], [profile_path(output)] if output else [])
+        run.source = Files(Path(samples), list(marks))
+        calibrator, by_source = calibrator_for(run.settings, output), {printable(p): m for p, m in marks.items()}
+        for observation in run:
+            calibrator.add(observation, by_source[observation.source])
+    else:
+        protect(inputs, [profile_path(output)] if output else [])
+        calibrator = _shown(run, output, targets, prompt, options)
+    if run.stop.is_set():
+        raise EyelineError("the calibration was stopped, and nothing was written")
+    try:
+        profile = calibrator.profile()
+    except EyelineError as error:
+        raise InputError(run.source.name, str(error)) from error
+    if output:
+        profile.save(output)
+    return profile
+
+
+def calibrator_for(settings: Settings, output: AnyPath | None = None) -> Calibrator:
+    """What enrolment put in the profile at `output` is kept."""
+    kept = Profile.at(output) if output else None
+    before = settings.profile or (kept and Profile(kept.gaze_offset_deg, kept.partner_deg))
+    return Calibrator(_stage(settings), settings.model_sha256, before)
+
+
+def _stage(settings: Settings) -> Stage:
+    return settings.stage or Stage(None, None)
+
+
+def _shown(
+    run: Run, output: AnyPath | None, count: int, prompt: Callable[[str], object], options: RunOptions
+) -> Calibrator:
+    with ExitStack() as stack:
+        stage, window = run.settings.stage, None
+        if not stage or any(target.surface.pixels for target in stage.targets):
+            window = stack.enter_context(Targets(run.stop.set))
+            if not options.get("screen_px") and (not stage or (stage.screen_px and not run.settings.scene)):
+                run = Run(run.source, **options | {"screen_px": window.size_px, "stop": run.stop})
+            window.show(None, "Sit as you usually do, and look at each dot until it moves.")
+        calibrator = calibrator_for(run.settings, output)
+        steps, start_s, told = routine(calibrator.stage, count), None, None
+        for frame, observation in stack.enter_context(closing(run.frames())):
+            if not frame.tick_s:
+                raise InputError(frame.source, "is a photo; list photos and their targets in a table, for `--from`")
+            if start_s is None and observation.faces:
+                start_s = observation.time_s + READY_S
+            if start_s is None or observation.time_s < start_s:
+                if window:
+                    window.show(None, None if start_s else "Face the camera.")
+                continue
+            if observation.time_s - start_s >= steps[0].settle_s + steps[0].measure_s:
+                start_s += steps[0].settle_s + steps.pop(0).measure_s
+                if not steps:
+                    return calibrator
+            step, into_s = steps[0], observation.time_s - start_s
+            surface = calibrator.stage.targets[step.mark.target].surface
+            if window and surface.pixels:
+                window.move_to(surface.desktop_px, surface.pixels)
+                window.show(step.mark.share, step.hint, into_s / step.settle_s)
+            elif told != (told := step):
+                prompt(step.hint)
+            if into_s >= step.settle_s:
+                calibrator.add(observation, step.mark)
+        if not run.stop.is_set():
+            raise InputError(run.source.name, "ended before the last target")
+        return calibrator

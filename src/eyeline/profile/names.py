@@ -1,0 +1,19 @@
+"""Profiles by name, so that several people and screens keep theirs."""
+
+import re
+from pathlib import Path
+
+from eyeline.files import AnyPath, home
+
+NAME = re.compile(r"\w(?:[\w -]{0,58}\w)?")
+
+
+def profile_path(name: AnyPath) -> Path:
+    """A bare name such as `ada-laptop` lies in the user's own folder, unless a file here has that name."""
+    if isinstance(name, str) and NAME.fullmatch(name) and not Path(name).is_file():
+        return home() / "profiles" / f"{name}.json"
+    return Path(name)
+
+
+def profile_names() -> list[str]:
+    return sorted(path.stem for path in (home() / "profiles").glob("*.json") if NAME.fullmatch(path.stem))

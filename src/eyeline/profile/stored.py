@@ -1,0 +1,70 @@
+"""The profile and its file. Version 2 added the calibration."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from eyeline.errors import InputError
+from eyeline.files import AnyPath, drafted
+from eyeline.profile.names import profile_path
+
+if TYPE_CHECKING:
+    from eyeline.profile.calibration import Calibration
+
+FORMAT, FORMAT_VERSION = "eyeline-profile", 2
+MAX_MEGABYTES = 20
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Angles are (yaw, pitch)."""
+
+    gaze_offset_deg: tuple[float, float]  # what is measured while this person looks at the lens
+    partner_deg: tuple[float, float] | None = None  # where they look in a call, without that offset
+    calibration: "Calibration | None" = None
+
+    def record(self) -> dict[str, Any]:
+        return {**vars(self), "calibration": self.calibration and self.calibration.record()}
+
+    def save(self, path: AnyPath) -> None:
+        """To a file, or under a name."""
+        with drafted(profile_path(path)) as draft:
+            draft.write_text(json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **self.record()}) + "\n")
+
+    @classmethod
+    def load(cls, path: AnyPath) -> Self:
+        path = profile_path(path)
+        try:
+            if path.stat().st_size > MAX_MEGABYTES * 1e6:
+                raise InputError(path, f"past the limit of {MAX_MEGABYTES} MB for a profile")
+            record = json.loads(path.read_bytes())
+        except OSError as error:
+            raise InputError(path, error.strerror or str(error)) from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(path, f"not a profile: {error}") from error
+        if not isinstance(record, dict) or record.get("format") != FORMAT:
+            raise InputError(path, "not a profile; `eyeline calibrate` and `eyeline enrol` make one")
+        if record.get("format_version") not in range(1, FORMAT_VERSION + 1):
+            raise InputError(path, f"its format is version {record.get('format_version')}; upgrade eyeline to read it")
+        has_partner = record.get("partner_deg") is not None
+        partner_deg, calibration = _angles(path, record, "partner_deg") if has_partner else None, None
+        if record.get("calibration") is not None:
+            from eyeline.profile.calibration import Calibration  # with pydantic, slow to import
+
+            calibration = Calibration.from_record(record["calibration"], path)
+        return cls(_angles(path, record, "gaze_offset_deg"), partner_deg, calibration)
+
+    @classmethod
+    def at(cls, path: AnyPath) -> Self | None:
+        """The profile that saving there would replace."""
+        try:
+            return cls.load(path)
+        except InputError:
+            return None
+
+
+def _angles(path: AnyPath, record: dict[str, Any], key: str) -> tuple[float, float]:
+    match record.get(key):
+        case [int() | float() as yaw_deg, int() | float() as pitch_deg] if abs(yaw_deg) <= 45 and abs(pitch_deg) <= 45:
+            return float(yaw_deg), float(pitch_deg)
+    raise InputError(path, f"`{key}` should be a yaw and a pitch, each within 45°")

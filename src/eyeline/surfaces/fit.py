@@ -1,0 +1,169 @@
+"""Fit the surfaces' poses, and then a person's gaze errors, to looks at known points.
+
+What the poses leave of a look's miss is taken for a linear function of its cues, under a normal prior: a Gaussian
+process. Fitted with the poses, it would shrink each screen to a dot and cancel the gaze, since then nothing misses.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import radians
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+
+from eyeline.arrays import Floats
+from eyeline.geometry.rigid import Plate
+
+# The prior on what each cue adds, in degrees: a constant, gains on the gaze, leaks from the head, and features.
+OFFSET_SD_DEG, GAIN_SD, LEAK_SD, FEATURES_SD_DEG = 5.0, 0.2, 0.05, 8.0
+# What no fit can remove: noise in each frame, and the miss that all the looks at one target share.
+FRAME_SD_DEG, TARGET_SD_DEG = 1.2, 0.7
+UNAIDED_TARGET_SD_DEG = 2.0  # the same before the cues have helped
+# Five targets fit a pose, and so must the four that are left when one is held out.
+MIN_TARGETS_FOR_POSE, MAX_FOLDS = 4, 15
+STRAY_SDS, MAX_STRAY_SHARE = 4.0, 0.35
+
+
+class Doubt(NamedTuple):
+    """How far a surface may be from where it is thought to be."""
+
+    shift_m: tuple[float, float, float]
+    turn_deg: float
+    log_size: float
+    log_aspect: float
+    log_prior: float = 0.0
+    is_mirrored: bool = False
+
+    @property
+    def sds(self) -> Floats:
+        return np.array([*self.shift_m, *[radians(self.turn_deg)] * 3, self.log_size, self.log_aspect])
+
+
+@dataclass(frozen=True)
+class Looks:
+    """N looks. Their angles are those of the face once it is levelled."""
+
+    gaze_deg: Floats  # as it is read before this fit
+    cues: Floats
+    origin_m: Floats
+    level_from_camera: Floats
+    plate: NDArray[np.intp]
+    share: Floats  # the target, from (0, 0) at the plate's top left to (1, 1)
+    target: NDArray[np.intp]  # looks at one showing of a target have one number
+
+    def __getitem__(self, rows: NDArray[np.bool_]) -> "Looks":
+        return Looks(*(column[rows] for column in vars(self).values()))
+
+    def misses_deg(self, plates: Sequence[Plate]) -> Floats:
+        """The true gaze less the one that was read."""
+        points_m = np.empty_like(self.origin_m)
+        for index, plate in enumerate(plates):
+            rows = self.plate == index
+            points_m[rows] = plate.lift(self.share[rows] * plate.size_m)
+        x, y, z = np.einsum("nij,nj->in", self.level_from_camera, points_m - self.origin_m)
+        misses_deg: Floats = np.degrees([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))]).T - self.gaze_deg
+        return misses_deg
+
+
+class Fit(NamedTuple):
+    plates: list[Plate]
+    looks: Looks  # without the stray ones
+    held_out_deg: Floats  # each look's error under a fit that never saw its target; NaN with one target
+
+
+def fit(looks: Looks, plates: Sequence[Plate], doubts: Sequence[Doubt], freedom: float) -> Fit:
+    """The likeliest fit, with stray looks dropped worst first. `freedom` scales the prior on the weights."""
+    least = len(looks.target) * (1 - MAX_STRAY_SHARE)
+    while True:
+        doubt, (posed, _) = max(((d, _posed(looks, plates, d)) for d in doubts), key=lambda each: each[1][1])
+        surprise = _surprise(looks, posed, freedom)
+        # The median length of a pair of standard normals is 1.18.
+        limit = max(STRAY_SDS * max(float(np.median(surprise)) / 1.18, 0.8), 0.8 * surprise.max())
+        kept = looks[surprise <= limit]
+        if not least <= len(kept.target) < len(looks.target) or len(set(kept.target)) < 3:
+            return Fit(posed, looks, _held_out_deg(looks, plates, doubt, freedom))
+        looks = kept
+
+
+def weights(looks: Looks, plates: Sequence[Plate], cue_count: int, freedom: float) -> Floats:
+    """What a constant and each of the first `cue_count` cues add to the gaze."""
+    cues, sds = looks.cues[:, :cue_count], _prior_sds(looks, freedom)[: cue_count + 1]
+    design = _design(cues)
+    solved = np.linalg.solve(_covariance(looks, design * sds), looks.misses_deg(plates))
+    result: Floats = sds[:, None] ** 2 * design.T @ solved
+    result[0] -= cues.mean(axis=0) @ result[1:]
+    return result
+
+
+def _posed(looks: Looks, plates: Sequence[Plate], doubt: Doubt) -> tuple[list[Plate], float]:
+    """The plates that best suit the gaze as it was read, but for an offset, and the log of the evidence for them."""
+    free = [i for i in range(len(plates)) if len(set(looks.target[looks.plate == i])) >= MIN_TARGETS_FOR_POSE]
+    if not free:
+        return list(plates), doubt.log_prior
+    design = _design(looks.cues[:, 2:4]) * (OFFSET_SD_DEG, LEAK_SD, LEAK_SD)
+    whiten = np.linalg.inv(np.linalg.cholesky(_covariance(looks, design, UNAIDED_TARGET_SD_DEG)))
+
+    def moved(steps: Floats) -> list[Plate]:
+        changes = dict(zip(free, steps.reshape(-1, 8) * doubt.sds, strict=True))
+        return [
+            _moved(plate, changes[i], doubt.is_mirrored) if i in changes else plate for i, plate in enumerate(plates)
+        ]
+
+    def residuals(steps: Floats) -> Floats:
+        return np.concatenate([(whiten @ looks.misses_deg(moved(steps))).ravel(), steps])
+
+    found = least_squares(residuals, np.zeros(8 * len(free)), ftol=1e-6, max_nfev=40)
+    return moved(found.x), doubt.log_prior - found.cost - np.linalg.slogdet(found.jac.T @ found.jac)[1] / 2
+
+
+def _surprise(looks: Looks, plates: Sequence[Plate], freedom: float) -> Floats:
+    """How many standard deviations each look lies from what the other targets' looks predict."""
+    precision = np.linalg.inv(_covariance(looks, _design(looks.cues) * _prior_sds(looks, freedom)))
+    pulls, surprise = precision @ looks.misses_deg(plates), np.empty(len(precision))
+    for target in set(looks.target):
+        rows = looks.target == target
+        spread = np.linalg.inv(precision[np.ix_(rows, rows)])
+        surprise[rows] = np.hypot(*(spread @ pulls[rows]).T) / np.sqrt(spread.diagonal())
+    return surprise
+
+
+def _held_out_deg(looks: Looks, plates: Sequence[Plate], doubt: Doubt, freedom: float) -> Floats:
+    errors_deg = np.full_like(looks.gaze_deg, np.nan)
+    folds = np.unique(looks.target, return_inverse=True)[1] % MAX_FOLDS
+    for fold in set(folds) if folds.any() else ():
+        seen, unseen = looks[folds != fold], looks[folds == fold]
+        refitted = _posed(seen, plates, doubt)[0]
+        found = weights(seen, refitted, looks.cues.shape[1], freedom)
+        errors_deg[folds == fold] = unseen.misses_deg(refitted) - found[0] - unseen.cues @ found[1:]
+    return errors_deg
+
+
+def _moved(plate: Plate, change: Floats, is_mirrored: bool) -> Plate:
+    """A screen of another size still has its camera at its edge, so a plate grows about the lens."""
+    growth = np.exp(change[6] + np.array([change[7], -change[7], 0]))
+    axes = plate.axes @ cv2.Rodrigues(change[3:6])[0]
+    if is_mirrored:
+        axes = axes * [[-1], [1], [1]]
+    corner_m = axes @ (plate.corner_m @ plate.axes * growth + change[:3])
+    return Plate(corner_m, axes, (float(plate.size_m[0] * growth[0]), float(plate.size_m[1] * growth[1])))
+
+
+def _design(cues: Floats) -> Floats:
+    return np.column_stack([np.ones(len(cues)), cues - cues.mean(axis=0)])
+
+
+def _prior_sds(looks: Looks, freedom: float) -> Floats:
+    features = looks.cues[:, 4:]
+    feature_sd = FEATURES_SD_DEG / max(float(np.linalg.norm(features.mean(axis=0))), 1e-6)
+    slopes = np.array([GAIN_SD, GAIN_SD, LEAK_SD, LEAK_SD, *[feature_sd] * features.shape[1]])
+    # Among looks at one target, any slope that cancels the gaze would fit. A few targets give only the offset.
+    return np.array([OFFSET_SD_DEG, *slopes * (len(set(looks.target)) >= MIN_TARGETS_FOR_POSE)]) * np.float64(freedom)
+
+
+def _covariance(looks: Looks, scaled_design: Floats, target_sd_deg: float = TARGET_SD_DEG) -> Floats:
+    shared = target_sd_deg**2 * (looks.target[:, None] == looks.target)
+    covariance: Floats = scaled_design @ scaled_design.T + shared + FRAME_SD_DEG**2 * np.eye(len(shared))
+    return covariance
