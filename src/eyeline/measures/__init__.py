@@ -1,0 +1,1 @@
+"""What a researcher or a shop wants to know of a recording, as tables."""

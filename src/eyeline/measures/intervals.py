@@ -1,0 +1,65 @@
+"""95% intervals in which each value is one person. Frames are not independent, so they are never the unit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eyeline.arrays import Floats
+
+Z = 1.959964
+MIN_PEOPLE = 5  # for a mean; fewer say too little about their own spread
+
+
+class Estimate(NamedTuple):
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+
+def share(flags: Floats) -> Estimate:
+    """Wilson's interval, which stays honest when none or all are true.
+
+    >>> [round(value, 3) for value in share(np.zeros(10))]
+    [0.0, 0.0, 0.278]
+    """
+    if not (count := len(flags)):
+        return Estimate()
+    value, weight = float(np.mean(flags)), Z**2 / count
+    centre, half = value + weight / 2, (weight * value * (1 - value) + weight**2 / 4) ** 0.5
+    return Estimate(
+        value, min(max((centre - half) / (1 + weight), 0), value), max(min((centre + half) / (1 + weight), 1), value)
+    )
+
+
+def mean_time(times_s: Floats) -> Estimate:
+    """Student's interval on a log scale, because most people look briefly and a few for long."""
+    from scipy.special import stdtrit  # slow to import
+
+    if not (count := len(times_s)):
+        return Estimate()
+    value = float(np.mean(times_s))
+    if count < MIN_PEOPLE or np.count_nonzero(times_s) < 2:
+        return Estimate(value)
+    factor = float(np.exp(stdtrit(count - 1, 0.975) * np.std(times_s, ddof=1) / count**0.5 / value))
+    return Estimate(value, value / factor, value * factor)
+
+
+def difference(a: Estimate, b: Estimate, correlation: float = 0.0) -> Estimate:
+    """b less a, by Newcombe's square-and-add. The correlation is that of people who passed both."""
+
+    def reach(one: float, other: float) -> float:
+        return float(np.sqrt(np.maximum(one**2 + other**2 - 2 * correlation * one * other, 0)))
+
+    value = b.value - a.value
+    return Estimate(
+        value, value - reach(b.value - b.low, a.high - a.value), value + reach(b.high - b.value, a.value - a.low)
+    )
+
+
+def correlation(a: pd.Series, b: pd.Series) -> float:
+    """That of two means, from the people who are in both series."""
+    both = a.index.intersection(b.index)
+    if len(both) < MIN_PEOPLE or a[both].nunique() < 2 or b[both].nunique() < 2:
+        return 0.0
+    return float(np.corrcoef(a[both], b[both])[0, 1] * len(both) / np.sqrt(len(a) * len(b)))
