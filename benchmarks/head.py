@@ -12,10 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.report import BOX, data_argument, matched, show, tracked
 from eyeline.arrays import Floats
-from eyeline.geometry.angles import camera_from_view, rotation
-
-HEAD = ["head_yaw_deg", "head_pitch_deg", "head_roll_deg"]
-POSITION = ["head_x_m", "head_y_m", "head_z_m"]
+from eyeline.formats.openface import HEAD, THEIR_HEAD, THEIR_POSITION, from_track
+from eyeline.geometry.angles import rotation
 
 
 def xyz_deg(matrices: list[Floats]) -> Floats:
@@ -40,11 +38,9 @@ def aflw2000(folder: Path) -> None:
 def openface(folder: Path) -> None:
     theirs = pd.read_csv(folder / "default.csv", skipinitialspace=True)
     ours = tracked(folder / "default.wmv", "--fov", np.degrees(2 * np.arctan(320 / 500))).drop_duplicates("frame")
-    both = ours.assign(frame=ours.frame + 1).merge(theirs[theirs.success == 1], on="frame").dropna(subset=HEAD)
-    # OpenFace measures from the optical axis, not from the line to the lens.
-    poses = zip(both[POSITION].to_numpy(), both[HEAD].to_numpy(), strict=True)
-    a = np.c_[xyz_deg([camera_from_view(at) @ rotation(*angles) for at, angles in poses]), 1000 * both[POSITION]]
-    b = np.c_[np.degrees(both[["pose_Rx", "pose_Ry", "pose_Rz"]]), both[["pose_Tx", "pose_Ty", "pose_Tz"]]]
+    ours, theirs = (table[table.success == 1].set_index("frame") for table in (from_track(ours), theirs))
+    both = ours.index.intersection(theirs.index)
+    a, b = (np.c_[np.degrees(t.loc[both, THEIR_HEAD]), t.loc[both, THEIR_POSITION]] for t in (ours, theirs))
     rows = {
         name: {"correlation": np.corrcoef(u, v)[0, 1], "mean difference": np.mean(u - v), "its sd": np.std(u - v)}
         for name, u, v in zip(("Rx °", "Ry °", "Rz °", "x mm", "y mm", "z mm"), a.T, b.T, strict=True)

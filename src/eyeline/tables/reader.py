@@ -1,30 +1,16 @@
 """Read a table as people, spreadsheets and other programs save it."""
 
-import csv
-import io
-import re
-from collections.abc import Callable, Iterable
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from eyeline.errors import InputError
-from eyeline.files import AnyPath, printable, read_text
-from eyeline.tables.writers import FORMATS, FORMULA_STARTS, Columns, Name
+from eyeline.files import AnyPath, printable
+from eyeline.tables.cells import typed
+from eyeline.tables.sheet import Sheet, column_key
+from eyeline.tables.writers import FORMATS, Columns
 
-MAX_MEGABYTES = 4000
-MAX_LINES_ABOVE_HEADER = 200
-_TRUTHS = {"true": True, "false": False, "1": True, "0": False, "1.0": True, "0.0": False, "yes": True, "no": False}
-
-
-def column_key(name: object) -> str:
-    """A column's name without its case, spacing and punctuation.
-
-    >>> column_key(" Screen X (px)")
-    'screen_x_px'
-    """
-    return re.sub(r"[\W_]+", "_", str(name).lower()).strip("_")
+__all__ = ["Sheet", "column_key", "conformed", "read_table"]
 
 
 def read_table(path: AnyPath, required: Columns, optional: Columns | None = None) -> pd.DataFrame:
@@ -34,10 +20,7 @@ def read_table(path: AnyPath, required: Columns, optional: Columns | None = None
     """
     columns, format = required | (optional or {}), FORMATS.get(Path(path).suffix.lower(), "csv")
     if format == "csv":
-        sheet = Sheet.find(path, lambda names: required.keys() <= set(names) and bool(columns.keys() & set(names)))
-        if sheet is None:
-            raise InputError(printable(path), f"has no header with the columns {', '.join(required or columns)}")
-        return sheet.read(columns)
+        return _sheet(path, required, columns).read(columns)
     try:
         table = pd.read_parquet(path) if format == "parquet" else pd.read_json(Path(path), lines=True, dtype=False)
     except (OSError, ValueError) as error:
@@ -53,77 +36,21 @@ def conformed(
     if missing := [name for name in required if name not in table]:
         raise InputError(source, f"has no column {', '.join(missing)}")
     wanted = {name: kind for name, kind in (required | (optional or {})).items() if name in table}
-    return pd.DataFrame({name: _typed(table[name], kind, source) for name, kind in wanted.items()})
+    if twice := [name for name in table.columns[table.columns.duplicated()] if name in wanted]:
+        raise InputError(source, f"has two columns called {twice[0]}")
+    return typed(table, wanted, source)
 
 
-class Sheet:
-    """Delimited text, with its header found."""
+def _sheet(path: AnyPath, required: Columns, columns: Columns) -> Sheet:
+    lacks: list[list[str]] = []
 
-    def __init__(self, source: str, text: str, above: list[str], separator: str, names: list[str]) -> None:
-        self.source, self.above, self.names = source, above, names
-        self._text, self._separator = text, separator
+    def is_header(names: list[str]) -> bool:
+        lacks.append([name for name in required if name not in names])
+        return not lacks[-1] and any(name in columns for name in names)
 
-    @classmethod
-    def find(cls, path: AnyPath, is_header: Callable[[list[str]], bool]) -> "Sheet | None":
-        """Look for the first line whose `column_key`s, under any separator, pass the test."""
-        text = read_text(path, MAX_MEGABYTES, "table")
-        lines = list(islice(io.StringIO(text[:1_000_000], None), MAX_LINES_ABOVE_HEADER))
-        for index, line in enumerate(lines):
-            for separator in ",\t;|":
-                if is_header(names := [column_key(cell) for cell in _cells(line, separator)]):
-                    return cls(printable(path), text, lines[:index], separator, names)
-        return None
-
-    def read(self, columns: Columns) -> pd.DataFrame:
-        """Those of the `columns` that it has, without empty rows."""
-        places = {self.names.index(name): name for name in columns if name in self.names}
-        texts = [place for place, name in places.items() if issubclass(columns[name], str)]
-        first_line = len(self.above) + 2
-        try:
-            table = pd.read_csv(
-                io.StringIO(self._text, None),
-                sep=self._separator,
-                skiprows=first_line - 2,
-                usecols=list(places),
-                index_col=False,
-                dtype=dict.fromkeys(texts, "string"),
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-            )
-        except ValueError as error:
-            raise InputError(self.source, f"not a table: {error}") from error
-        table = table.set_axis([places[place] for place in sorted(places)], axis=1)
-        table = table.set_axis(table.index + first_line).dropna(how="all")
-        return conformed(table, {}, columns, self.source)
-
-
-def _cells(line: str, separator: str) -> Iterable[str]:
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
-
-
-def _typed(cells: pd.Series, kind: type, source: str) -> pd.Series:
-    if issubclass(kind, str):
-        text = cells.astype("string").str.strip()
-        return (
-            text.str.replace(f"^'(?=[{re.escape(''.join(FORMULA_STARTS))}])", "", regex=True) if kind is Name else text
-        )
-    if kind is not bool and pd.api.types.is_numeric_dtype(cells):
-        values = cells.astype("float64")
-    else:
-        text = cells.astype("string").str.strip().str.lower().replace(["", "na", "n/a", "nan", "null", "."], pd.NA)
-        if kind is bool:
-            values = text.map(_TRUTHS)
-        else:
-            values = pd.to_numeric(text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-"), errors="coerce")
-        if (bad := values.isna() & text.notna()).any():
-            expected = "true or false" if kind is bool else "a number"
-            raise InputError(source, f"line {bad.idxmax()}: `{cells.name}` is {cells[bad].iloc[0]!r}, not {expected}")
-    if kind is int and (bad := (values % 1).fillna(0) != 0).any():
-        raise InputError(source, f"line {bad.idxmax()}: `{cells.name}` should be a whole number")
-    return values.astype({float: "float64", int: "Int64", bool: "boolean"}[kind])
+    if sheet := Sheet.find(path, is_header):
+        return sheet
+    cause, least = f"has no header with the columns {', '.join(required or columns)}", min(lacks, key=len, default=[])
+    if 0 < len(least) < len(required):
+        cause += f"; the nearest lacks {', '.join(least)}"
+    raise InputError(printable(path), cause)
