@@ -131,10 +131,14 @@ METHODS = {
 def main(data: Path) -> None:
     recordings, random = lund(data), np.random.default_rng(0)
     sets = {name: [spoilt(each, how, random) for each in recordings] for name, how in CONDITIONS.items()}
-    for title, part in {"Held out": slice(1, None, 2), "Used to choose the constants": slice(0, None, 2)}.items():
-        scores = {name: {key: agreement(find, sets[key][part]) for key in sets} for name, find in METHODS.items()}
-        show(f"{title}: Cohen's kappa", scores)
-        print(f"\nThe coders with each other: {kappa(*np.hstack([each.is_fixation for each in recordings[part]])):.2f}")
+    parts = {"All": slice(None), "The half used for tuning": slice(0, None, 2), "The other half": slice(1, None, 2)}
+    for title, part in parts.items():
+        methods = METHODS if title == "All" else {"eyeline": ours}
+        scores = {name: {key: agreement(find, sets[key][part]) for key in sets} for name, find in methods.items()}
+        show(f"{title}: Cohen's kappa", scores, 3)
+        coders = np.hstack([each.is_fixation for each in recordings[part]])
+        found = np.concatenate([ours(each.time_s, each.points_px) for each in recordings[part]])
+        print(f"\nMN with RA {kappa(*coders):.2f}; eyeline with each", [round(kappa(found, c), 2) for c in coders])
     hour_px = np.resize(np.vstack([each.points_px for each in recordings if each.time_s[1] < 0.003]), (1_800_000, 2))
     seconds = {}
     for name, find in list(METHODS.items())[:-1]:  # I-DT would take minutes

@@ -13,9 +13,7 @@ _BRIDGE_S = 0.075
 
 def fixations(samples: Samples, radius: float = RADIUS) -> Spans:
     seen = np.flatnonzero(samples.seen)
-    after_loss = np.diff(samples.time_s[seen], prepend=-np.inf) > _BRIDGE_S + samples.step_s
-    if samples.blinking is not None:
-        after_loss |= np.diff(samples.blinking.cumsum()[seen], prepend=0) > 0
+    after_loss = np.r_[True, samples.breaks(_BRIDGE_S)]
     firsts, count, centre_x, centre_y = [], 0, 0.0, 0.0
     for index, (x, y, is_new) in enumerate(zip(*samples.points[seen].T.tolist(), after_loss.tolist(), strict=True)):
         if is_new or math.hypot(x - centre_x, y - centre_y) > radius:

@@ -20,7 +20,7 @@ _MOST_BLANKS = 500
 @dataclass(frozen=True)
 class Samples:
     time_s: Floats
-    points: Floats  # N×2, on a straight line across each loss
+    points: Floats  # N×2, and NaN where not `seen`
     seen: Flags
     blinking: Flags | None
     step_s: float
@@ -29,10 +29,14 @@ class Samples:
         """How many samples last that long."""
         return max(round(duration_s / self.step_s), least)
 
+    def breaks(self, longest_s: float) -> Flags:
+        """For each pair of neighbours among the samples that were seen, whether a blink or a longer loss parts them."""
+        is_long = np.diff(self.time_s[self.seen]) > longest_s + 1.01 * self.step_s
+        return is_long if self.blinking is None else is_long | (np.diff(self.blinking.cumsum()[self.seen]) > 0)
+
     def means(self, starts: Indices, stops: Indices) -> Floats:
         """The mean of the points that were seen in each stretch."""
-        with np.errstate(invalid="ignore"):
-            return totals(self.points * self.seen[:, None], starts, stops) / totals(self.seen, starts, stops)[:, None]
+        return totals(np.nan_to_num(self.points), starts, stops) / totals(self.seen, starts, stops)[:, None]
 
 
 def regular(time_s: ArrayLike, points: ArrayLike, blinking: ArrayLike | None = None) -> Samples | None:
@@ -43,7 +47,7 @@ def regular(time_s: ArrayLike, points: ArrayLike, blinking: ArrayLike | None = N
         raise ValueError("there must be one point, and one blinking flag, for each time")
     seen = np.isfinite(places).all(axis=1) & ~shut
     # Of rows that share a time, the first that has a point is kept.
-    order = np.lexsort((~seen, times))[: np.count_nonzero(~np.isnan(times))]
+    order = np.lexsort((~seen, times))
     order = order[np.isfinite(times[order])]
     order = order[np.diff(times[order], prepend=-np.inf) > 0]
     times, places, shut, seen = times[order], places[order], shut[order], seen[order]
@@ -55,13 +59,10 @@ def regular(time_s: ArrayLike, points: ArrayLike, blinking: ArrayLike | None = N
     longest = np.clip(_LONGEST_BREAK_S / step_s, 3, _MOST_BLANKS)
     slots = np.r_[0, np.clip(steps_s / step_s + 0.25, 1, longest).astype(int).cumsum()]
     grid = np.arange(slots[-1] + 1)
-    return Samples(
-        np.interp(grid, slots, times),
-        np.column_stack([np.interp(grid, slots[seen], axis) for axis in places[seen].T]),
-        np.isin(grid, slots[seen], kind="table"),
-        None if blinking is None else np.interp(grid, slots, shut) > 0,
-        step_s,
-    )
+    spaced = np.full((len(grid), 2), np.nan)
+    spaced[slots[seen]] = places[seen]
+    shut_eyes = None if blinking is None else np.interp(grid, slots, shut) > 0
+    return Samples(np.interp(grid, slots, times), spaced, ~np.isnan(spaced[:, 0]), shut_eyes, step_s)
 
 
 def runs(flags: Flags) -> Spans:
