@@ -31,6 +31,13 @@ def sample_table():
     return eyeline.track_table(eyeline.SAMPLE)
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keep named profiles and the like out of the real user's folder."""
+    monkeypatch.setenv("EYELINE_HOME", str(folder := tmp_path_factory.mktemp("home")))
+    return folder
+
+
 @pytest.fixture
 def cli(tmp_path, monkeypatch):
     """Run the command in an empty folder. An exception that would print a traceback fails the test."""

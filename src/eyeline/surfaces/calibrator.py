@@ -23,7 +23,9 @@ ANYWHERE = Doubt((0.25, 0.25, 0.05), 8, 0.8, 0.2, log_prior=-2)
 MIRRORED = ANYWHERE._replace(log_prior=-5, is_mirrored=True)
 # When more looks refine a calibration, its weights may move by this share of their first prior.
 REFINING_FREEDOM = 0.5
-MAX_SAMPLES, MAX_OFFSET_DEG, MAX_ERROR_DEG = 500, 25.0, 6.0
+MAX_SAMPLES, MAX_OFFSET_DEG = 500, 25.0
+# A fit that misses by more than both of these has failed. The share is of the targets' own spread.
+MAX_ERROR_DEG, MAX_ERROR_SHARE = 6.0, 0.55
 
 
 class Mark(NamedTuple):
@@ -130,9 +132,12 @@ class Calibrator:
             return Accuracy.from_record(counts)
         true_deg = looks.gaze_deg + looks.misses_deg(found.plates)
         median_deg = float(np.median(np.hypot(*found.held_out_deg.T)))
-        reach_deg = np.median(np.hypot(*(true_deg - true_deg.mean(axis=0)).T))
-        if counts["targets"] >= MIN_TARGETS_FOR_POSE and median_deg > max(MAX_ERROR_DEG, 0.6 * reach_deg):
-            raise EyelineError(f"the looks did not follow the targets (they miss by {median_deg:.0f}°); try again")
+        # Eyes that never moved fit a tiny screen well, so the error is judged at the size that was expected.
+        expected_deg = looks.gaze_deg + looks.misses_deg([target.plate for target in self.stage.targets])
+        reach_deg, expected_reach_deg = (np.hypot(*each.std(axis=0)) for each in (true_deg, expected_deg))
+        limit_deg = reach_deg * max(MAX_ERROR_DEG / expected_reach_deg, MAX_ERROR_SHARE)
+        if counts["targets"] >= MIN_TARGETS_FOR_POSE and median_deg > limit_deg:
+            raise EyelineError("the looks did not follow the targets; try again")
         rays = np.einsum("nji,nj->ni", looks.level_from_camera, directions(true_deg - found.held_out_deg))
         errors_px = [
             np.hypot(

@@ -18,7 +18,7 @@ from eyeline.arrays import Floats
 from eyeline.geometry.rigid import Plate
 
 # The prior on what each cue adds, in degrees: a constant, gains on the gaze, leaks from the head, and features.
-OFFSET_SD_DEG, GAIN_SD, LEAK_SD, FEATURES_SD_DEG = 5.0, 0.2, 0.05, 8.0
+OFFSET_SD_DEG, GAIN_SD, LEAK_SD, FEATURES_SD_DEG = 5.0, 0.3, 0.12, 12.0
 # What no fit can remove: noise in each frame, and the miss that all the looks at one target share.
 FRAME_SD_DEG, TARGET_SD_DEG = 1.2, 0.7
 UNAIDED_TARGET_SD_DEG = 2.0  # the same before the cues have helped
@@ -158,9 +158,11 @@ def _design(cues: Floats) -> Floats:
 def _prior_sds(looks: Looks, freedom: float) -> Floats:
     features = looks.cues[:, 4:]
     feature_sd = FEATURES_SD_DEG / max(float(np.linalg.norm(features.mean(axis=0))), 1e-6)
-    slopes = np.array([GAIN_SD, GAIN_SD, LEAK_SD, LEAK_SD, *[feature_sd] * features.shape[1]])
-    # Among looks at one target, any slope that cancels the gaze would fit. A few targets give only the offset.
-    return np.array([OFFSET_SD_DEG, *slopes * (len(set(looks.target)) >= MIN_TARGETS_FOR_POSE)]) * np.float64(freedom)
+    sds: Floats = np.array([OFFSET_SD_DEG, GAIN_SD, GAIN_SD, LEAK_SD, LEAK_SD, *[feature_sd] * features.shape[1]])
+    if len(set(looks.target)) < MIN_TARGETS_FOR_POSE:
+        # Among looks at one target, any slope that cancels the gaze would fit. A few give the offset, and all of it.
+        return np.pad([20 * OFFSET_SD_DEG], (0, len(sds) - 1))
+    return sds * freedom
 
 
 def _covariance(looks: Looks, scaled_design: Floats, target_sd_deg: float = TARGET_SD_DEG) -> Floats:

@@ -1,0 +1,192 @@
+"""Calibration: against exact viewers, through the command, on a virtual screen, and on a real recording."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import eyeline
+from eyeline import EyelineError, Profile, Scene, Status
+from eyeline.pipelines.calibrate import calibrator_for
+from eyeline.pipelines.settings import Settings
+from eyeline.surfaces.calibrator import Mark
+from eyeline.surfaces.routine import routine
+from tests.clips import person, write_video
+from tests.conftest import COMMAND
+from tests.viewers import observed, scene_point_m, viewer
+
+HD = (1920, 1080)
+GRID = [(x, y) for x in (0.05, 0.35, 0.65, 0.95) for y in (0.05, 0.5, 0.95)]
+STORED = Path(__file__).with_name("stored")
+
+
+def desk(centre_m=(0.01, -0.19, 0.01), mirrored=False):
+    screen = {"name": "screen", "size_m": [0.53, 0.3], "centre_m": centre_m, "pixels": HD}
+    return Scene.from_record(
+        {"camera": {"position_m": [0, 0, 0], "tilt_deg": -7, "mirrored": mirrored}, "surface": [screen]}
+    )
+
+
+def looking(scene, share, rng, offset_deg=(3, -5), gain=1.0, surface=None):
+    eyes_m = rng.normal((0, -0.1, 0.65), (0.06, 0.03, 0.05))
+    point_m = scene_point_m(scene.surface(surface), share)
+    return viewer(scene, eyes_m, point_m, lambda gaze: gaze * gain + offset_deg, (*rng.normal(0, 8, 2), 0))
+
+
+def calibrated(scene, shares, settings, **misreading):
+    calibrator, rng = calibrator_for(settings), np.random.default_rng(0)
+    for share in shares * 4:
+        calibrator.add(observed(looking(scene, share, rng, **misreading)), Mark(0, share))
+    return calibrator
+
+
+def error_px(scene, settings, **misreading):
+    rng = np.random.default_rng(1)
+    shares = rng.uniform(0.05, 0.95, (30, 2))
+    points_px = [settings.aimer()(looking(scene, share, rng, **misreading), 0).screen_px for share in shares]
+    return np.hypot(*(points_px - shares * settings.stage.screen_px).T).mean()
+
+
+def test_one_target_fixes_the_offset():
+    profile = calibrated(desk(), [(0.5, 0.5)], Settings(scene=desk())).profile()
+    assert profile.gaze_offset_deg == pytest.approx((3, -5), abs=0.02)
+    assert profile.calibration.accuracy.median_deg is None
+    assert error_px(desk(), Settings(profile=profile)) < 12 < 200 < error_px(desk(), Settings(scene=desk()))
+
+
+@pytest.mark.parametrize("scene", [desk(), desk((0, 0.17, 0)), desk((-0.3, 0, 0)), desk(mirrored=True)])
+def test_an_unknown_screen_is_found_wherever_the_camera_is_while_the_head_moves(scene):
+    profile = calibrated(scene, GRID, Settings(screen_px=HD), gain=0.9).profile()
+    assert error_px(scene, Settings(profile=profile), gain=0.9) < 25
+    assert profile.calibration.accuracy.median_px < 30
+
+
+def test_blinks_and_stray_looks_are_left_out():
+    calibrator, rng = calibrated(desk(), GRID, Settings(screen_px=HD)), np.random.default_rng(2)
+    calibrator.add(observed(replace(looking(desk(), GRID[0], rng), status=Status.BLINK, cues=None)), Mark(0, GRID[0]))
+    calibrator.add(observed(looking(desk(), (0.5, 0.5), rng)), Mark(0, GRID[1]))
+    for _ in range(4):
+        calibrator.add(observed(looking(desk(), (0.1, 0.9), rng)), Mark(0, (0.8, 0.3)))
+    profile = calibrator.profile()
+    assert (profile.calibration.accuracy.unread, profile.calibration.accuracy.stray) == (1, 5)
+    assert error_px(desk(), Settings(profile=profile)) < 20
+
+
+def test_looks_that_ignore_the_targets_make_no_profile():
+    for wander in (0, 0.5):
+        calibrator, rng = calibrator_for(Settings(screen_px=HD)), np.random.default_rng(0)
+        for share in GRID * 2:
+            calibrator.add(observed(looking(desk(), 0.5 + rng.uniform(-wander, wander, 2), rng)), Mark(0, share))
+        with pytest.raises(EyelineError, match="did not follow the targets"):
+            calibrator.profile()
+
+
+def test_more_looks_follow_a_drift():
+    profile = calibrated(desk(), GRID, Settings(screen_px=HD)).profile()
+    refined = calibrated(desk(), GRID[3:6], Settings(profile=profile), offset_deg=(5, -2)).profile()
+    before, after = (error_px(desk(), Settings(profile=each), offset_deg=(5, -2)) for each in (profile, refined))
+    assert after < 25 < 120 < before
+
+
+def test_named_profiles_survive_display_scaling_and_another_network(home):
+    profile = calibrated(desk(), GRID, Settings(screen_px=HD)).profile()
+    profile.save("at my desk")
+    assert Profile.load(home / "profiles/at my desk.json") == profile
+    assert error_px(desk(), Settings(profile="at my desk", screen_px=(1280, 720))) < 15
+    other = profile.calibration.model_copy(update={"model_sha256": "0", "model_weights": [(9, 9)] * 5})
+    assert error_px(desk(), Settings(profile=replace(profile, calibration=other))) < 20
+
+
+def test_a_calibration_moves_only_the_surfaces_that_it_saw():
+    typed = desk((0.04, -0.19, 0))
+    profile = calibrated(desk(), GRID, Settings(scene=typed)).profile()
+    assert error_px(desk(), Settings(scene=typed, profile=profile)) < 20
+    moved = desk((0.3, -0.19, 0))
+    assert Settings(scene=moved, profile=profile).stage.targets[0].plate.corner_m[0] == pytest.approx(-0.035)
+
+
+def test_two_monitors_and_a_shelf():
+    scene, rng = Scene.template("two-monitors"), np.random.default_rng(0)
+    calibrator = calibrator_for(Settings(scene=scene))
+    for mark, *_ in routine(calibrator.stage, 5):
+        calibrator.add(observed(looking(scene, mark.share, rng, surface=scene.surfaces[mark.target].name)), mark)
+    look = Settings(profile=calibrator.profile()).aimer()(looking(scene, (0.25, 0.5), rng, surface="right"), 0)
+    assert look.surface == "right" and look.screen_px == pytest.approx((480, 540), abs=25)
+    hints = [step.hint for step in routine(Settings(scene=Scene.template("shelf")).stage, 9)]
+    assert len(set(hints)) == 9 and "Look at the middle of A1 on shelf." in hints
+
+
+def test_released_profiles_open(tmp_path):
+    assert Profile.load(STORED / "profile-1.json") == Profile((-5.1, 0.4), (1.5, -12.0))
+
+
+@pytest.fixture
+def photos(tmp_path):
+    Image.fromarray(person(0, 4.6)).save(tmp_path / "down.png")
+    Image.fromarray(person(0, 3.0)).save(tmp_path / "blink.png")
+
+
+def test_the_command_keeps_what_enrolment_stored(cli, tmp_path, photos):
+    Profile((1, 2), (0, -9)).save("me.json")
+    (tmp_path / "s.csv").write_text("My targets\n\nFile;X px;Y px\ndown.png;700,0;500\nblink.png;5;5\ngone.png;9;9\n")
+    result = cli("calibrate", "--from", "s.csv", "--screen", "1920x1080", "-o", "me.json")
+    assert "1 samples of 1 target (1 unread" in result.stdout and "gone.png: no such file" in result.stderr
+    assert Profile.load("me.json").partner_deg == (0, -9)
+    row = eyeline.track_table("down.png", profile="me.json").iloc[0]
+    assert (row.screen_x_px, row.screen_y_px) == pytest.approx((700, 500), abs=15)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ("down.png,2500,9", "--screen 1920x1080 -o p", "line 2: (2500, 9) lies beyond a screen of 1920×1080"),
+        ("down.png,,9", "--screen 1920x1080 -o p", "line 2: has no target"),
+        ("down.png,1,1\ndown.png,2,2", "--screen 1920x1080 -o p", "line 3: down.png already has another target"),
+        ("blink.png,1,1", "--screen 1920x1080 -o p", "could not be read"),
+        ("down.png,1,1", "-o p", "--screen"),
+        ("down.png,1,1", "--screen 1920x1080 -o s.csv", "is also an input"),
+    ],
+)
+def test_bad_samples(cli, tmp_path, photos, home, rows, options, message):
+    (tmp_path / "s.csv").write_text(f"file,x_px,y_px\n{rows}\n")
+    result = cli("calibrate", "--from", "s.csv", *options.split())
+    assert result.exit_code == 1 and message in result.stderr and not any(home.iterdir())
+
+
+def test_on_a_screen_and_then_from_real_clicks(tmp_path, screen):
+    video = write_video(tmp_path / "v.mp4", [person(0, 4.6)] * 100)
+    subprocess.run([*COMMAND, "calibrate", video, "--targets", "1", "-o", tmp_path / "p.json"], env=screen, check=True)
+
+    def point_px():
+        return tuple(eyeline.track_table(video, profile=tmp_path / "p.json").iloc[-1][["screen_x_px", "screen_y_px"]])
+
+    assert point_px() == pytest.approx((512, 384), abs=15)
+    script = """
+import sys, time, eyeline
+from eyeline.pipelines.run import Run
+from pynput.mouse import Button, Controller
+def clicking(run, frames=Run.__iter__, mouse=Controller()):
+    for observation in frames(run):
+        if observation.frame % 8 == 7:
+            mouse.position = (600, 300)
+            mouse.click(Button.left)
+            time.sleep(0.03)
+        yield observation
+Run.__iter__ = clicking
+eyeline.learn_from_clicks(*sys.argv[1:])
+"""
+    subprocess.run([sys.executable, "-c", script, video, tmp_path / "p.json"], env=screen, check=True, timeout=60)
+    assert point_px() == pytest.approx((600, 300), abs=20)
+
+
+def test_a_real_recording(data, tmp_path):
+    samples = pd.read_csv(data / "screen/samples.csv").assign(file=lambda t: [data / "screen" / f for f in t.file])
+    samples[:30].to_csv(tmp_path / "s.csv")
+    tracker = eyeline.Tracker(profile=eyeline.calibrate(samples=tmp_path / "s.csv", screen_px=HD))
+    points_px = [tracker.update(np.asarray(Image.open(file))).faces[0].look.screen_px for file in samples.file[30:90]]
+    assert np.median(np.hypot(*(points_px - samples[["x_px", "y_px"]][30:90].to_numpy()).T)) < 115
