@@ -37,9 +37,7 @@ def _box_px(_: click.Context, __: click.Parameter, value: str | None) -> tuple[f
 @click.option("--title", help="The page's heading.")
 @click.option("--tables", "tables_to", metavar="DIR", help="Also write the measures there, as CSV files.")
 @job
-def report(
-    tables: tuple[str, ...], names: tuple[str, ...], progress: bool, stop: object, on_problem: object, **options: Any
-) -> None:
+def report(tables: tuple[str, ...], names: tuple[str, ...], stop: object, on_problem: object, **options: Any) -> None:
     """Make a page of heat maps, timelines and measures.
 
     Each TABLE is a track table, or any tracker's samples with the columns time_s, screen_x_px and screen_y_px.

@@ -75,7 +75,7 @@ def _people(recording: Recording, attending: pd.Series, looks: pd.DataFrame) -> 
     people, person = recording.people, recording.samples["person"]
     totals = looks.groupby("person")["duration_s"].agg(["size", "sum"]).reindex(people.index, fill_value=0)
     is_photo = people["present_s"].isna()
-    is_blind = not recording.canvases and recording.samples["contact"].isna().all()  # nobody's attention is known
+    is_blind = not recording.canvases and not recording.samples["contact"].count()  # nobody's attention is known
     viewer = (totals["size"] > 0) | (is_photo & attending.groupby(person).any())
     return people[["first_s", "last_s", "present_s"]].assign(
         measured=recording.samples["measured"].groupby(person).any(),

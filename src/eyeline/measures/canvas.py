@@ -33,8 +33,8 @@ class Canvas:
         return cls(surface.name, surface.size_m, "m", surface.areas, surface)
 
     def holds(self, points: Floats) -> NDArray[np.bool_]:
-        inside = ((points >= 0) & (points <= self.size)).all(axis=1)
-        return np.isfinite(points).all(axis=1) if self.is_estimated else np.asarray(inside)
+        inside = np.isfinite(points) if self.is_estimated else (points >= 0) & (points <= self.size)
+        return np.asarray(inside.all(axis=1))
 
     @property
     def likeness(self) -> object:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from eyeline.events.detect import detect
 from eyeline.measures.canvas import NONE, Canvas, canvases_for, region_numbers, regions_at
-from eyeline.measures.samples import frames_of, people_of
+from eyeline.measures.fixations import LONGEST_INTERVAL_S, fixations_on, nearest_labels
+from eyeline.measures.samples import frames_of, people_of, says
 from eyeline.records import Status
 from eyeline.scene import Scene
 from eyeline.tables.writers import Columns, Name
@@ -25,6 +28,7 @@ OPTIONAL: Columns = {
     "contact": bool,
 }
 WHO = ["recording", "source", "face_id"]
+_KEPT = "person frame time_s weight_s gaze_yaw_deg gaze_pitch_deg gaze_sd_deg contact region_probability".split()
 
 
 @dataclass(eq=False)
@@ -52,75 +56,33 @@ class Recording:
         is_redrawn: bool = False,
     ) -> "Recording":
         """With `is_redrawn`, the scene's regions replace those that the table names."""
-        table = table.assign(**{column: table[column].str.lower() for column in ("status", "aim") if column in table})
         rows, clips = frames_of(table, name)
         samples, people = people_of(rows)
         canvases, placed = canvases_for(samples, name, scene, screen_px, is_redrawn)
-        labels = (
-            samples["region"] if "region" in samples and not is_redrawn else pd.Series(None, samples.index, "string")
-        )
-        drawn = [(index, region) for index, canvas in enumerate(canvases) for region in canvas.areas]
-        labelled = pd.DataFrame({"canvas": placed["canvas"], "region": labels}).dropna().drop_duplicates()
-        others = sorted({(index, region) for index, region in labelled.to_numpy() if index != NONE} - set(drawn))
-        regions = pd.DataFrame(drawn + others, columns=["canvas", "region"])
-        placed["region"] = (
-            region_numbers(placed["canvas"].to_numpy(), labels, regions)
-            if len(labelled)
-            else regions_at(placed, canvases, regions)
-        )
-        flag = lambda column, word: samples[column].isin([word]) if column in samples else False  # noqa: E731
-        kept = ["person", "frame", "time_s", "weight_s", "gaze_yaw_deg", "gaze_pitch_deg", "gaze_sd_deg", "contact"]
-        ready = samples.reindex(columns=kept).astype({"contact": "float64"}).join(placed)
-        ready = ready.assign(
-            blinking=flag("status", Status.BLINK.value),
-            by_head=flag("aim", "head"),
-            region_probability=np.nan if is_redrawn else samples.get("region_probability", np.nan),
-        )
-        aimed = ready["x"].notna() | ready["by_head"] | flag("aim", "eyes")
+        if is_redrawn:
+            samples = samples.drop(columns=["region", "region_probability"], errors="ignore")
+        regions, placed["region"] = _regions(canvases, placed, samples.get("region"))
+        ready = samples.reindex(columns=_KEPT).astype({"contact": "float64"}).join(placed)
+        ready["blinking"], ready["by_head"] = says(samples, "status", Status.BLINK), says(samples, "aim", "head")
+        aimed = ready["x"].notna() | says(samples, "aim", "eyes", "head")
         ready["measured"] = aimed if canvases else ready["contact"].notna() | ready["gaze_yaw_deg"].notna()
+        is_quick = clips["interval_s"].to_numpy()[samples["clip"]] < LONGEST_INTERVAL_S + 1e-6
+        ready["by_eyes"] = aimed & ~ready["by_head"] & is_quick  # it could be part of a fixation
         people["source"] = clips["source"].array[people["clip"]]
         return cls(name, ready, people.assign(recording=name), clips, canvases, regions, "status" in table)
 
     @cached_property
     def fixations(self) -> pd.DataFrame:
-        """Those on a canvas, by person and time. The head's direction has none."""
-        samples, found = self.samples, []
-        time_s, canvas, points = (
-            samples["time_s"].to_numpy(),
-            samples["canvas"].to_numpy(),
-            samples[["x", "y"]].to_numpy(),
-        )
-        by_eyes, blinking = (
-            (samples["weight_s"].notna() & ~samples["by_head"]).to_numpy(),
-            samples["blinking"].to_numpy(),
-        )
-        for person, own in enumerate(self.spans):
-            for index in np.unique(canvas[own][by_eyes[own] & (canvas[own] != NONE)]):
-                # Points beside the first screen are kept, so that a fixation at its edge is not cut to pieces.
-                usable = by_eyes[own] & ((canvas[own] == index) | ((canvas[own] == NONE) & (index == 0)))
-                events = detect(time_s[own], np.where(usable[:, None], points[own], np.nan), blinking=blinking[own])
-                rows = events[["start_s", "end_s", "duration_s", "x", "y"]].to_numpy()[events["kind"] == "fixation"]
-                rows = rows[self.canvases[index].holds(rows[:, 3:])]
-                found.append(np.column_stack([np.tile([person, index], (len(rows), 1)), rows]))
-        columns = ["person", "canvas", "start_s", "end_s", "duration_s", "x", "y"]
-        table = pd.DataFrame(np.vstack([np.empty((0, 7)), *found]), columns=columns).astype(
-            {"person": int, "canvas": int}
-        )
-        table = table.sort_values(["person", "start_s"], ignore_index=True)
-        table["region"] = regions_at(table, self.canvases, self.regions)
-        if not any(each.areas for each in self.canvases) and len(self.regions) and len(table):
-            # Without the regions' shapes, the table's own label for the middle sample has to serve.
-            middles = table.assign(time_s=(table["start_s"] + table["end_s"]) / 2).reset_index().sort_values("time_s")
-            labels = samples.loc[samples["measured"], ["person", "time_s", "region"]].sort_values("time_s")
-            nearest = pd.merge_asof(middles.drop(columns="region"), labels, "time_s", by="person", direction="nearest")
-            table["region"] = nearest.set_index("index")["region"]
-        return table
+        table = fixations_on(self.canvases, self.samples, self.spans)
+        if len(table) and len(self.regions) and not any(each.areas for each in self.canvases):
+            return table.assign(region=nearest_labels(table, self.samples))
+        return table.assign(region=regions_at(table, self.canvases, self.regions))
 
     @cached_property
     def spans(self) -> list[slice]:
         """Each person's rows of `samples`."""
         edges = np.searchsorted(self.samples["person"], np.arange(len(self.people) + 1))
-        return [slice(start, end) for start, end in zip(edges[:-1], edges[1:], strict=True)]  # noqa: RUF007
+        return [slice(start, end) for start, end in pairwise(edges)]
 
     def places(self) -> pd.DataFrame:
         """Each region's `surface` and `region`, by name."""
@@ -137,6 +99,19 @@ class Recording:
             parts.append(self.regions[["region"]].astype("string").reindex(table["region"]))
         parts.append(table.drop(columns=["person", "canvas", "region"], errors="ignore"))
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+
+def _regions(
+    canvases: list[Canvas], placed: pd.DataFrame, labels: pd.Series | None
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The regions that are drawn or that the table names, and each sample's. The table's own word comes first."""
+    drawn = [(index, region) for index, canvas in enumerate(canvases) for region in canvas.areas]
+    labelled = pd.DataFrame({"canvas": placed["canvas"], "region": labels}).dropna().drop_duplicates()
+    others = sorted({(index, region) for index, region in labelled.to_numpy() if index != NONE} - set(drawn))
+    regions = pd.DataFrame(drawn + others, columns=["canvas", "region"])
+    if labels is None or labelled.empty:
+        return regions, regions_at(placed, canvases, regions)
+    return regions, region_numbers(placed["canvas"].to_numpy(), labels, regions)
 
 
 def stacked(measure: Callable[[Recording], pd.DataFrame], recordings: Sequence[Recording]) -> pd.DataFrame:

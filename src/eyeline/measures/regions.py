@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from eyeline.errors import InputError
 from eyeline.looks import MAX_GAP_S
 from eyeline.measures.canvas import NONE
 from eyeline.measures.recording import Recording, stacked
@@ -13,6 +14,7 @@ from eyeline.measures.samples import changes
 
 # A shorter stay is a saccade passing through, or noise at a border. It is no visit, and ends none.
 MIN_VISIT_S = 0.1
+MAX_PAIRS = 10_000_000
 WHERE = ["surface", "region"]
 
 
@@ -67,11 +69,10 @@ def _joined(stays: pd.DataFrame) -> pd.DataFrame:
 
 def _by_person(recording: Recording, visits: pd.DataFrame) -> pd.DataFrame:
     """A region that someone passed over has a row of zeros. Someone whose gaze was never measured has no rows."""
-    samples, fixations, keys = (
-        recording.samples[recording.samples["measured"]],
-        recording.fixations,
-        ["person", "region"],
-    )
+    samples, fixations = recording.samples[recording.samples["measured"]], recording.fixations
+    keys = ["person", "region"]
+    if len(recording.people) * len(recording.regions) > MAX_PAIRS:
+        raise InputError(recording.name, f"people times regions is past the limit of {MAX_PAIRS:,}; use a coarser grid")
     pairs = pd.MultiIndex.from_product([samples["person"].unique(), recording.regions.index], names=keys)
     person, region = (pairs.get_level_values(key).to_numpy(int) for key in keys)
 
@@ -84,19 +85,16 @@ def _by_person(recording: Recording, visits: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(
         {"person": person, "canvas": recording.regions["canvas"].to_numpy(int)[region], "region": region}
     )
-    is_photo, visit_count, fixation_count = (
-        np.isnan(measured_s),
-        each(visits.groupby(keys).size()),
-        each(fixated.size()),
-    )
+    visit_count, fixation_count = each(visits.groupby(keys).size()), each(fixated.size())
+    is_photo, no_eyes = np.isnan(measured_s), ~np.isin(person, samples["person"][samples["by_eyes"]].unique())
     table = table.assign(
         looked=(visit_count > 0) | (fixation_count > 0) | (is_photo & (each(dwells.size()) > 0)),
         dwell_s=each(dwells.sum()).mask(is_photo),
         dwell_share=each(dwells.sum()) / measured_s,
         visits=visit_count.astype("Int64").mask(is_photo),
-        fixations=fixation_count.astype("Int64").mask(is_photo),
+        fixations=fixation_count.astype("Int64").mask(no_eyes),
         fixation_share=fixation_count / all_fixations,
-        fixation_s=each(fixated["duration_s"].sum()).mask(is_photo),
+        fixation_s=each(fixated["duration_s"].sum()).mask(no_eyes),
         first_fixation_s=each(fixated["start_s"].min(), np.nan) - recording.people["first_s"].to_numpy()[person],
         measured_s=measured_s,
         all_fixations=all_fixations,
@@ -127,7 +125,7 @@ def _steps(recording: Recording, visits: pd.DataFrame) -> pd.DataFrame:
     moved = (person[1:] == person[:-1]) & (region[1:] != region[:-1])
     names = recording.places()
     ends = {"from_": region[:-1][moved], "to_": region[1:][moved]}
-    return pd.concat([names.iloc[rows].add_prefix(end).reset_index(drop=True) for end, rows in ends.items()], axis=1)
+    return pd.DataFrame({end + key: names[key].array[rows] for end, rows in ends.items() for key in WHERE})
 
 
 def _fixations(recording: Recording) -> pd.DataFrame:

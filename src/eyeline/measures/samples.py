@@ -53,8 +53,7 @@ def frames_of(table: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFram
 
 def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that have a face, by `person` and then by time, and a row for each person."""
-    if "status" in rows:
-        rows = rows[rows["status"].ne(Status.NO_FACE.value).fillna(True)]
+    rows = rows[~says(rows, "status", Status.NO_FACE)]
     if "face_id" in rows and rows["face_id"].notna().any():
         rows = rows[rows["face_id"].notna()]
     else:
@@ -66,6 +65,11 @@ def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     people = each.agg(clip=("clip", "first"), face_id=("face_id", "first"), first_s=("time_s", "first"))
     people = people.assign(last_s=each["time_s"].last(), present_s=each["weight_s"].sum(min_count=1))
     return samples.drop(columns="face_id"), people
+
+
+def says(rows: pd.DataFrame, column: str, *words: str) -> NDArray[np.bool_]:
+    """Which rows have one of the words there, in any case."""
+    return rows[column].str.lower().isin(words).to_numpy() if column in rows else np.zeros(len(rows), bool)
 
 
 def changes(*columns: NDArray[Any]) -> NDArray[np.bool_]:

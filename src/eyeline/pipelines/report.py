@@ -1,5 +1,6 @@
 """Make one self-contained page from gaze tables."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Unpack
 
@@ -14,6 +15,7 @@ from eyeline.measures.recording import stacked
 from eyeline.measures.regions import measure_regions
 from eyeline.photo import read_rgb
 from eyeline.pipelines.measures import Options, Tables, named, read_recordings
+from eyeline.pipelines.progress import Progress
 from eyeline.reports.gaze import gaze_page
 from eyeline.reports.maps import Stimulus
 from eyeline.reports.page import save
@@ -30,6 +32,7 @@ def report(
     stimulus_box_px: tuple[float, float, float, float] | None = None,
     title: str | None = None,
     tables_to: AnyPath | None = None,
+    progress: bool = False,
     **options: Unpack[Options],
 ) -> Path:
     """Write a page of heat maps, scan paths, timelines, region and audience measures, and data quality.
@@ -48,12 +51,17 @@ def report(
     protection = protect([*paths, *map(sidecar_path, paths), *others], [page])
 
     shown = Stimulus(read_rgb(Path(stimulus)), stimulus_box_px) if stimulus else None
-    recordings = read_recordings(tables, shown.size_px if shown and not shown.box_px else None, **options)
-    if shown and not any(recording.canvases for recording in recordings):
-        raise EyelineError(f"{stimulus}: no table has points to draw on it; track with --profile or --scene")
-    regions, audience = measure_regions(recordings), measure_audience(recordings)
-    contact, checks = stacked(eye_contact, recordings), stacked(quality, recordings)
-    html = gaze_page(title, recordings, regions, audience, contact, checks, shown)
+    with closing(Progress(progress)) as bar:
+        bar.start(3, "step")
+        recordings = read_recordings(tables, shown.size_px if shown and not shown.box_px else None, **options)
+        if shown and not any(each.canvases for each in recordings) and any(len(each.people) for each in recordings):
+            raise EyelineError(f"{stimulus}: no table has points to draw on it; track with --profile or --scene")
+        bar.advance(note="measuring")
+        regions, audience = measure_regions(recordings), measure_audience(recordings)
+        contact, checks = stacked(eye_contact, recordings), stacked(quality, recordings)
+        bar.advance(note="drawing")
+        html = gaze_page(title, recordings, regions, audience, contact, checks, shown)
+        bar.advance()
 
     if tables_to:
         numbers = {

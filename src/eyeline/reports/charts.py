@@ -31,7 +31,7 @@ class Lane(NamedTuple):
 
 def timeline(lanes: Sequence[Lane], legend: Sequence[tuple[str, str]], span_s: float) -> Markup:
     """Lanes from 0 to `span_s`. The legend has each state's name and tone; each slice shows its longest state."""
-    rows, used = [], set()
+    rows, used = [], set[int]()
     for lane in lanes:
         spent_s = np.stack([_spent_s(lane, lane.state == state, span_s) for state in range(len(legend))])
         states = np.where(spent_s.max(axis=0) > span_s * 1e-9, spent_s.argmax(axis=0), -1)

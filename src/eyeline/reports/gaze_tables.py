@@ -42,8 +42,10 @@ def regions(measured: Regions) -> dict[str, Any] | None:
     grid = pd.DataFrame(
         [[counts.get((*a, *b), 0) for b in places] for a in places], list(top["label"]), list(top["label"])
     )
+    is_unseen = (summary["looked"] == 0) & (summary["dwell_s"].fillna(0) == 0)
     return {
-        "table": table(summary, columns),
+        "table": "" if is_unseen.all() else table(summary[~is_unseen], columns),
+        "unseen": list(summary["label"][is_unseen]),
         "transitions": charts.matrix(grid, "From \N{DOWNWARDS ARROW} to \N{RIGHTWARDS ARROW}")
         if grid.any(axis=None)
         else None,

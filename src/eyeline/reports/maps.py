@@ -40,7 +40,7 @@ class Stimulus(NamedTuple):
         else:
             size_px = np.multiply(self.size_px, np.divide(screen_px, self.size_px).min())
             corner_px = (screen_px - size_px) / 2
-        return np.array([corner_px, size_px]) / screen_px
+        return np.asarray(np.divide([corner_px, size_px], screen_px))
 
 
 @dataclass
@@ -91,9 +91,8 @@ class Board:
     def _labels(self) -> list[tuple[str, float, float, float]]:
         """Each one's left, top and greatest width, as shares of the board."""
         areas = self.areas.items() if len(self.areas) <= MAX_LABELS else ()
-        named = [
-            (name, *(area.min(axis=0) / self.size).clip(0), np.ptp(area[:, 0]) / self.size[0]) for name, area in areas
-        ]
+        boxes = {name: np.array([area.min(axis=0).clip(0), np.ptp(area, axis=0)]) / self.size for name, area in areas}
+        named = [(name, left, top, width) for name, ((left, top), (width, _)) in boxes.items()]
         return named + [(name, 0.5 + radius / self.size[0], 0.5, 0.2) for name, radius in self.rings.items()]
 
     def _spelt(self, points: Floats) -> str:

@@ -22,7 +22,7 @@ MAX_ROWS = 120
 class Column(NamedTuple):
     heading: str
     spell: Callable[[Any], str] | None = None  # None is for text, which is set to the left
-    bar: bool = False  # draw each value against the column's largest
+    bar: bool = False  # draw each value against the column's largest, or a share against the whole
     interval: tuple[str, str] | None = None  # the columns of its low and high ends
 
 
@@ -70,7 +70,11 @@ def tiles(figures: Iterable[tuple[str, str]], is_small: bool = False) -> Markup:
 def table(rows: pd.DataFrame, columns: Mapping[str, Column], limit: int = MAX_ROWS) -> Markup:
     """The first `limit` rows. A column that is absent or all empty is left out."""
     shown = {name: column for name, column in columns.items() if name in rows and rows[name].notna().any()}
-    largest = {name: rows[name].abs().max() for name, column in shown.items() if column.bar}
+    largest = {
+        name: 1 if column.spell is words.percent else rows[name].abs().max()
+        for name, column in shown.items()
+        if column.bar
+    }
 
     def cell(row: Mapping[Any, Any], name: str) -> dict[str, object]:
         value, column = row[name], shown[name]
