@@ -81,6 +81,12 @@ def test_a_short_loss_is_bridged_and_a_long_one_is_no_blink(as_rows, lost_s, bli
     assert only("saccade", events).duration_s.max() < 0.1
 
 
+def test_a_loss_in_mid_saccade_is_no_blink():
+    time_s, points = scan(300)
+    points[138:152] = np.nan
+    assert detect(time_s, points).kind.value_counts().to_dict() == {"fixation": 18, "saccade": 17}
+
+
 def test_known_blinks_are_neither_bridged_nor_guessed():
     time_s, points = scan(30)
     points[20:26] = np.nan

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import numpy as np
@@ -22,8 +22,9 @@ from eyeline.outlets import lsl_scope
 from eyeline.outlets.lsl import CHANNELS
 from eyeline.outlets.opentrack import opentrack_outlet, packet
 from eyeline.pipelines.clock import Clock
-from tests.clips import at, person, write_video
+from tests.clips import at, person, sample_frames, write_video
 from tests.conftest import COMMAND
+from tests.test_live import stream as served
 
 MACHINE_ONLY = "[ports]\nIPv6 = disable\n[multicast]\nResolveScope = machine\n[lab]\nKnownPeers = {127.0.0.1}\n"
 RECEIVER = """
@@ -174,6 +175,14 @@ def test_the_sidecar_says_when_a_video_was_recorded(cli, tmp_path, tag):
     assert cli("track", "v.mp4", "-o", "t.csv").exit_code == 0
     started_at = json.loads((tmp_path / "t.csv.json").read_text())["started_at"]
     assert started_at == (tag and "2024-05-06T07:08:09.000+00:00")
+
+
+def test_the_sidecar_says_when_a_stream_started(tmp_path):
+    before = datetime.now(UTC)
+    with served(sample_frames()[:25]) as url:
+        eyeline.track(url, reconnect_s=0, on_problem=lambda _: None).save(tmp_path / "t.csv")
+    started_at = datetime.fromisoformat(json.loads((tmp_path / "t.csv.json").read_text())["started_at"])
+    assert before < started_at < datetime.now(UTC) - timedelta(seconds=pd.read_csv(tmp_path / "t.csv").time_s.max())
 
 
 def test_a_live_source_starts_by_its_least_delayed_frame(monkeypatch):

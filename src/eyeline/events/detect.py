@@ -16,7 +16,8 @@ Method: TypeAlias = Literal["adaptive", "radius"]
 
 COLUMNS = ["kind", "start_s", "end_s", "duration_s", "x", "y", "amplitude"]
 LONGEST_SACCADE_S = 0.2
-SHORTEST_BLINK_S, LONGEST_BLINK_S = 0.04, 0.5
+SHORTEST_LOSS_S, LONGEST_BLINK_S = 0.04, 0.5
+SHORTEST_BLINK_S = 0.1  # with the lid's movement; anything briefer is a loss in mid-saccade
 # The lid drags the pupil about for this long on either side of the loss.
 LID_S = 0.15
 # An event reaches this far past its outer samples, so that it holds them however a reader compares times.
@@ -78,13 +79,15 @@ def _blinks(samples: Samples, fixation_starts: Indices, fixation_stops: Indices)
     shut_s = time_s[np.minimum(stops, length - 1)] - time_s[np.maximum(starts - 1, 0)] - samples.step_s
     is_blink = shut_s <= LONGEST_BLINK_S
     if samples.blinking is None:
-        is_blink &= (shut_s >= SHORTEST_BLINK_S) & (starts > 0) & (stops < length)
+        is_blink &= (shut_s >= SHORTEST_LOSS_S) & (starts > 0) & (stops < length)
     shut, lid = covered(starts[is_blink], stops[is_blink], length), samples.count(LID_S)
     around = covered(starts[is_blink] - lid, stops[is_blink] + lid, length)
     starts, stops = runs(shut | (around & free & samples.seen))
     start_s, end_s = _times(samples, starts, stops)
     # Tracking that flickers is a chain of such losses, and no blink.
     keep = (totals(shut, starts, stops) > 0) & (end_s - start_s <= LONGEST_BLINK_S + 2 * LID_S)
+    if samples.blinking is None:
+        keep &= end_s - start_s + samples.step_s >= SHORTEST_BLINK_S
     return start_s[keep], end_s[keep]
 
 
