@@ -46,4 +46,5 @@ def _found(time_s: Floats, points: Floats, blinking: Flags) -> Floats:
     margin_s = min(samples.step_s / 2, _MARGIN_S)
     start_s = np.maximum(samples.time_s[starts] - margin_s, time_s[0])
     end_s = np.minimum(samples.time_s[stops - 1] + margin_s, time_s[-1])
-    return np.column_stack([start_s, end_s, samples.means(starts, stops)])[end_s - start_s >= adaptive.SHORTEST_S]
+    rows = np.column_stack([start_s, end_s, samples.means(starts, stops)])
+    return np.compress(end_s - start_s >= adaptive.SHORTEST_S, rows, axis=0)
