@@ -77,6 +77,7 @@ def test_any_text_gives_numbers_or_a_message(read, body):
         ('sep=,\ntime_s, x_px\n0, "1,5"\n# the end', 1.5),
         ("time_s,x_px\ntime_s,x_px\n0,1E+3", 1000),
         ("time_s,x_px,x_px\n0,7,7", 7),
+        ("who,time_s,x_px\n,s,[px]\na,0,7\nTotal,0,7\n", 7),
         ("time_s,x_px\n0,N/A", np.nan),
         ("time_s,x_px,note\n0", np.nan),
     ],

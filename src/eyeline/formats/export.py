@@ -68,8 +68,9 @@ def picked(sheet: Sheet, places: Mapping[str, int], columns: Columns) -> tuple[p
     theirs = {sheet.header[place]: ours for ours, place in places.items()}
     table = sheet.read({a: columns[b] for a, b in theirs.items()}, {a: places[b] for a, b in theirs.items()})
     table = table.rename(columns=theirs)
+    no_text, no_number = (pd.Series(None, table.index, kind) for kind in ("string", float))  # shared, to save memory
     for name in columns.keys() - places.keys():
-        table[name] = pd.Series(None, table.index, "string" if issubclass(columns[name], str) else float)
+        table[name] = no_text if issubclass(columns[name], str) else no_number
     return table, notes
 
 
@@ -95,7 +96,9 @@ def events(table: pd.DataFrame, source: str) -> pd.DataFrame:
 
 
 def _finished(table: pd.DataFrame, columns: Columns, clock: str, source: str, what: str) -> pd.DataFrame:
-    table = table[table[clock].notna()].reset_index(drop=True)
+    is_timed = table[clock].notna()
+    kept = [name for name in columns if name in POINT or (name in table and (table[name].notna() & is_timed).any())]
+    table = table.loc[is_timed, kept].reset_index(drop=True)
     if table.empty:
         raise InputError(source, f"holds no {what}")
     names = table.source if "source" in table else pd.Series(None, table.index, "string")
@@ -105,5 +108,5 @@ def _finished(table: pd.DataFrame, columns: Columns, clock: str, source: str, wh
         counts = restarts.groupby(names).cumsum() + 1
         names = names.where(counts == 1, names + "/" + counts.astype("string"))
     table["source"] = names
-    kept = [name for name in columns if name in POINT or (name in table and table[name].notna().any())]
-    return table[kept].round({name: 6 if name.endswith("_s") else 3 for name in kept if columns[name] is float})
+    digits = {name: 6 if name.endswith("_s") else 3 for name in kept if columns[name] is float}
+    return table[[name for name in columns if name in table]].round(digits)

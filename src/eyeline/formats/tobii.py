@@ -71,7 +71,7 @@ def read(sheet: Sheet, screen_px: tuple[int, int] | None) -> Export:
         # Scripts that drive the tracker borrow Studio's names, but count from the screen's centre or in fractions.
         raise InputError(sheet.source, "has Tobii's column names, but nothing shows that Studio or Pro Lab wrote it")
     if "sensor" in places:  # the mouse and the gyroscope have rows of their own
-        table = table[table.sensor.str.contains("eye", case=False).fillna(False)].copy()
+        table["time"] = table.time.where(table.sensor.str.contains("eye", case=False).fillna(False))
     person, recording = table.participant, table.recording
     if "data properties" in above:
         person, recording = (
@@ -135,7 +135,7 @@ def _samples(table: pd.DataFrame, sheet: Sheet, places: dict[str, int]) -> pd.Da
         is_remark = validities[0].isna() & validities[1].isna()
     else:
         is_remark = table.filter(regex="event$").notna().any(axis=1)
-    table = table[~is_remark | table.screen_x_px.notna()].copy()
+    table["time"] = table.time.where(~is_remark | table.screen_x_px.notna())
     # No tracker is slower than 5 Hz, or faster than 5 kHz.
     table["time_s"] = table.time * _unit_s(sheet, places["time"], _usual_step(table.time) / 200)
     return samples(table, sheet.source)
@@ -162,7 +162,7 @@ def _fixations(table: pd.DataFrame, sheet: Sheet, places: dict[str, int]) -> pd.
 
 
 def _usual_step(times: pd.Series) -> float:
-    steps = times.diff()
+    steps = times.dropna().diff()
     return float(steps[steps > 0].median())
 
 

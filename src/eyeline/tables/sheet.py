@@ -20,6 +20,8 @@ MAX_MEGABYTES = 4000
 MAX_LINES_ABOVE_HEADER = 200
 SEPARATORS = ",\t;|"
 _HEAD_CHARACTERS = 1_000_000
+_FOOT = re.compile(r'```\s*$|"?(totals?|sum|mean|average):?"?[,;\t|]', re.IGNORECASE)
+_UNIT = r"\s*[(\[]?(m?s|sec|px|pixels?|deg|degrees|°|[cm]?m)[)\]]?\s*"
 
 
 def column_key(name: object) -> str:
@@ -81,11 +83,15 @@ class Sheet:
             repeats = [(table[name] == self.header[place]).fillna(False) for name, place in places.items()]
             table = table[~np.logical_and.reduce(repeats)]
         kinds = {name: kind for name, kind in columns.items() if name in places}
+        if len(table) and (top := table.iloc[0].dropna()).size > 1 and top.str.fullmatch(_UNIT).all():
+            table = table.iloc[1:]
         values = typed(table, kinds, self.source, is_program or self._separator == ";")
         return values[(values.notna().any(axis=1) | (is_program & table.notna().any(axis=1))).to_numpy()]
 
     def _cells_at(self, places: list[int]) -> pd.DataFrame:
         body = self._text[self._start :].rstrip("\r\n\x1a\0")
+        if _FOOT.match(body, last := max(body.rfind("\n"), body.rfind("\r")) + 1):
+            body = body[:last].rstrip("\r\n")
         if self._separator != "\t" and ' "' in body:
             body = re.sub(f'(?m)(^|{re.escape(self._separator)}) +"', r'\1"', body)
         cells, ragged = self._parsed(body, places, is_quoted=True)
