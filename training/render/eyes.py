@@ -48,7 +48,7 @@ class Eyes:
         self._evenness = max(rng.uniform(-0.5, 1), 0)
         self._lashes = rng.uniform(0.3, 1, len(_LASHES)) * np.sqrt(np.sin(np.pi * _LASHES))
         # Near targets make the eyes converge, and no two eyes are quite aligned.
-        self._slips_deg = rng.uniform(-1.5, 2.5) * np.array([[1, 0], [-1, 0]]) + rng.normal(0, 0.7, (2, 2))
+        self.slips_deg = rng.uniform(-1.5, 2.5) * np.array([[1, 0], [-1, 0]]) + rng.normal(0, 0.7, (2, 2))
 
     def draw(self, x_mm: Floats, y_mm: Floats, closure: tuple[float, float]) -> Unlit:
         """The face, for pixels that see these points of the sitter."""
@@ -99,9 +99,9 @@ class Eyes:
     ) -> tuple[Floats, Floats]:
         socket = self._sitter.sockets[index]
         pivot_mm = self._view.view_from_sitter @ (*socket.iris_mm, self._apexes_mm[index] + self.eyeballs.pivot_mm)
-        gaze = direction(*(self._gaze_deg + self._slips_deg[index]))
+        gaze = direction(*(self._gaze_deg + self.slips_deg[index]))
         cover, iris, glints = self.eyeballs.draw(
-            socket, gaze, rays_mm[0] - pivot_mm[0], rays_mm[1] - pivot_mm[1], self._pixel_mm
+            socket, gaze, *self._view.passing_mm(pivot_mm, *rays_mm), self._pixel_mm
         )
         shadow = 1 - self._shade * np.exp(-np.maximum(below_lid_mm, 0) / self._shade_mm)
         # Evening out the sclera hides where the photo's iris was painted over.

@@ -24,7 +24,9 @@ def blur(field: Floats, sigma_px: float) -> Floats:
 def sample(field: Floats, x_px: Floats, y_px: Floats) -> Floats:
     """Bilinear lookup, with the first pixel's centre at zero."""
     x, y = (np.atleast_2d(axis).astype(np.float32, copy=False) for axis in (x_px, y_px))
-    return cv2.remap(field, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(x_px.shape)
+    return cv2.remap(field, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(
+        x_px.shape + field.shape[2:]
+    )
 
 
 def clouds(rng: Generator, shape: tuple[int, ...], cells: int) -> Floats:

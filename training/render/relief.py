@@ -31,6 +31,10 @@ class View:
     def project(self, points_mm: Floats) -> Floats:
         return (points_mm @ self.view_from_sitter.T)[..., :2] * self.px_per_mm + self.origin_px
 
+    def passing_mm(self, point_mm: Floats, x_mm: Floats, y_mm: Floats) -> tuple[Floats, Floats]:
+        """How far from a point of the view the rays of (x, y) pass."""
+        return x_mm - point_mm[0], y_mm - point_mm[1]
+
     def grid_mm(self, step_px: int = 1) -> tuple[Floats, Floats]:
         """The view's x as a row and y as a column, at the centres of blocks of pixels."""
         x, y = (

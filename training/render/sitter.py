@@ -1,18 +1,19 @@
 """Measure a portrait once, so that it can be rendered many times."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 from scipy.interpolate import PchipInterpolator, RBFInterpolator
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.angles import euler_deg
 from eyeline.geometry.landmarks import EYE_CORNERS, canonical_face
 from eyeline.geometry.planar import Window, transform
 from eyeline.geometry.rigid import fit_similarity
-from eyeline.picture import Picture
+from eyeline.picture import ArrayPicture, Picture
 from training.iris import Eye
 from training.render.fields import blur, mix, ramp, sample
 
@@ -77,16 +78,22 @@ def texture_window(points_px: Floats) -> Window:
     return Window.levelled((left + right) / 2, px_per_mm * TEXTURE_SIZE_PX[0] / PX_PER_MM, right - left)
 
 
-def measure(picture: Picture, points_px: Floats, eyes: list[Eye]) -> Sitter:
+def _on_texture_mm(window: Window, points_px: Floats) -> Floats:
+    texture_from_image = np.linalg.inv(window.image_from_crop(TEXTURE_SIZE_PX))
+    return (transform(texture_from_image, points_px) - np.divide(TEXTURE_SIZE_PX, 2)) / PX_PER_MM
+
+
+def levelled_mesh_mm(points_px: Floats) -> Floats:
+    """A photo's mesh in its sitter's frame."""
     window, centre = texture_window(points_px), points_px[EYE_CORNERS].mean(axis=0)
     px_per_mm = window.width_px * PX_PER_MM / TEXTURE_SIZE_PX[0]
+    return np.column_stack([_on_texture_mm(window, points_px[:, :2]), (points_px[:, 2] - centre[2]) / px_per_mm])
+
+
+def measure(picture: Picture, points_px: Floats, eyes: list[Eye]) -> Sitter:
+    window, mesh_mm = texture_window(points_px), levelled_mesh_mm(points_px)
+    px_per_mm, to_mm = window.width_px * PX_PER_MM / TEXTURE_SIZE_PX[0], partial(_on_texture_mm, window)
     photo = picture.crop_grey(window, TEXTURE_SIZE_PX).astype(np.float32) / 255
-    texture_from_image = np.linalg.inv(window.image_from_crop(TEXTURE_SIZE_PX))
-
-    def to_mm(points_px: Floats) -> Floats:
-        return (transform(texture_from_image, points_px) - np.divide(TEXTURE_SIZE_PX, 2)) / PX_PER_MM
-
-    mesh_mm = np.column_stack([to_mm(points_px[:, :2]), (points_px[:, 2] - centre[2]) / px_per_mm])
     sockets = tuple(
         _socket(photo, to_mm(eye.upper_px), to_mm(eye.lower_px), to_mm(eye.iris_px), eye.iris_radius_px / px_per_mm)
         for eye in eyes
@@ -96,15 +103,25 @@ def measure(picture: Picture, points_px: Floats, eyes: list[Eye]) -> Sitter:
         blank = _without_iris(blank, socket)
     face = canonical_face()
     head_deg = euler_deg(fit_similarity(face.points_m, mesh_mm, face.weights).rotation)[:2]
-    return Sitter(photo, blank, *_relief(mesh_mm), sockets, mesh_mm[EYE_CORNERS, :2], head_deg, 1 / px_per_mm)
+    return Sitter(photo, blank, *relief(mesh_mm), sockets, mesh_mm[EYE_CORNERS, :2], head_deg, 1 / px_per_mm)
 
 
-def _relief(mesh_mm: Floats) -> tuple[Floats, Floats]:
-    """Depth through the mesh's points, falling away toward the ears beyond its outline."""
-    size = (TEXTURE_SIZE_PX[0] // 2, TEXTURE_SIZE_PX[1] // 2)
-    grid = np.stack([cv2.resize(axis, (100, 80)) for axis in (X_MM, Y_MM)], axis=-1).reshape(-1, 2)
-    depth = RBFInterpolator(mesh_mm[:, :2], mesh_mm[:, 2], kernel="linear", smoothing=0.5)(grid)
-    depth = cv2.resize(depth.reshape(80, 100).astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
+def measure_colours(rgb: Pixels, points_px: Floats, eyes: list[Eye]) -> list[Sitter]:
+    """The renderer works in grey, so each colour is a sitter of its own, with the same shape."""
+    channels = [measure(ArrayPicture(rgb[..., c].copy()), points_px, eyes) for c in range(3)]
+
+    def reshaped(sitter: Sitter) -> Sitter:
+        pairs = zip(channels[0].sockets, sitter.sockets, strict=True)
+        return replace(sitter, sockets=tuple(replace(a, iris=b.iris, sclera=b.sclera) for a, b in pairs))
+
+    return [reshaped(sitter) for sitter in channels]
+
+
+def relief(mesh_mm: Floats, size: tuple[int, int] = (200, 160)) -> tuple[Floats, Floats]:
+    """Depth through the mesh's points, at a pixel a millimetre, falling away toward the ears beyond its outline."""
+    grid = np.stack(np.meshgrid(*(np.arange(1.0, n, 2) - n / 2 for n in size)), axis=-1)
+    depth = RBFInterpolator(mesh_mm[:, :2], mesh_mm[:, 2], kernel="linear", smoothing=0.5)(grid.reshape(-1, 2))
+    depth = cv2.resize(depth.reshape(grid.shape[:2]).astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
     beyond = np.ones(size[::-1], np.uint8)
     outline = cv2.convexHull(np.rint(mesh_mm[:, :2] * PX_PER_MM / 2 + np.divide(size, 2)).astype(np.int32))
     cv2.fillConvexPoly(beyond, outline, 0)
