@@ -63,7 +63,7 @@ def test_one_target_fixes_the_offset():
 def test_an_unknown_screen_is_found_wherever_the_camera_is_while_the_head_moves(scene):
     profile = calibrated(scene, GRID, Settings(screen_px=HD), gain=0.9).profile()
     assert error_px(scene, Settings(profile=profile), gain=0.9) < 25
-    assert profile.calibration.accuracy.median_px < 30
+    assert profile.calibration.accuracy.median_px < 30 and profile.gaze_offset_deg is None
 
 
 def test_blinks_and_stray_looks_are_left_out():

@@ -34,7 +34,7 @@ def viewer(scene, eyes_m, point_m, misread=lambda gaze_deg: gaze_deg, head_deg=(
     seen = (0, status, Box(0, 0, 99, 99), Head(*head_deg, tuple(at_m)), np.zeros((468, 2)))
     if status is not Status.OK:
         return Face(*seen)
-    cues = Cues(np.array([*gaze_deg, *head_deg[:2]]), 0.0, np.array([2.0, 2.0]))
+    cues = Cues(np.array([*gaze_deg, *head_deg[:2]]), 0.0, np.array([2.0, 2.0]), np.ones(2))
     return Face(*seen, (1, 1), Gaze(*gaze_deg, 2, tuple(mean)), cues=cues)
 
 

@@ -19,6 +19,7 @@ from .pipelines.fixations import fixations as fixations
 from .pipelines.measures import audience as audience
 from .pipelines.measures import regions as regions
 from .pipelines.photos import photos as photos
+from .pipelines.pointer import pointer as pointer
 from .pipelines.report import report as report
 from .pipelines.scenes import draw_scene as draw_scene
 from .pipelines.scenes import new_scene as new_scene
@@ -35,4 +36,5 @@ from .records import Look as Look
 from .records import Observation as Observation
 from .records import Status as Status
 from .scene import Scene as Scene
+from .studio.server import serve as serve
 from .version import __version__ as __version__

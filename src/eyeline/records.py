@@ -50,6 +50,7 @@ class Cues(NamedTuple):
     values: Floats  # the gaze's yaw and pitch, the head's, and then the gaze network's features
     turn_rad: float  # of the eyes' line, clockwise
     sd_deg: Floats  # of the gaze's yaw and pitch
+    own_sd_deg: Floats  # the same, without what is the same in all of one person's frames
 
 
 @dataclass(frozen=True, slots=True)

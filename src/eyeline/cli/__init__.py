@@ -4,15 +4,15 @@ import os
 
 import click
 
-from eyeline.cli import attention, convert, correction, fixations, report, scenes, tracking
+from eyeline.cli import attention, convert, correction, fixations, pointer, report, scenes, studio, tracking, watch
 from eyeline.version import __version__
 
 JOBS = {
     title: [command for module in modules for command in vars(module).values() if isinstance(command, click.Command)]
     for title, modules in {
-        "Track": [tracking],
+        "Start here": [studio, tracking],
         "Correct eye contact": [correction],
-        "Act on eye contact": [attention],
+        "Act on eye contact": [attention, watch, pointer],
         "Learn where people look": [scenes, fixations, report, convert],
     }.items()
 }

@@ -92,4 +92,6 @@ def enrol(source: str, output: str, **options: Any) -> None:
     click.echo("Look at the lens from the first bell, and at your partner's window from the second.", err=True)
     options["progress"] = False  # a moving bar would draw the eyes
     profile = eyeline.enrol(source, output, prompt=lambda text: click.echo(f"\a{text}", err=True), **options)
-    click.echo("\aWrote {}: your offset is {:.1f}° across and {:.1f}° up.".format(output, *profile.gaze_offset_deg))
+    click.echo(
+        "\aWrote {}: your offset is {:.1f}° across and {:.1f}° up.".format(output, *profile.gaze_offset_deg or ())
+    )

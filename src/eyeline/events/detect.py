@@ -42,13 +42,8 @@ def detect(
         raise EyelineError(f"the method should be adaptive or radius, not {method!r}")
     samples = regular(time_s, points, blinking)
     if samples is None:
-        return _events("fixation", np.empty(0), np.empty(0))
-    starts, stops = adaptive.fixations(samples) if method == "adaptive" else fixed.fixations(samples, radius)
-    if shortest_s is None:
-        shortest_s = adaptive.SHORTEST_S if method == "adaptive" else fixed.SHORTEST_S
-    start_s, end_s = _times(samples, starts, stops)
-    keep = end_s - start_s >= shortest_s
-    starts, stops, start_s, end_s = starts[keep], stops[keep], start_s[keep], end_s[keep]
+        return _table(fixation=np.empty((0, 6)))
+    starts, stops, start_s, end_s = fixation_spans(samples, method, radius, shortest_s)
     centres = samples.means(starts, stops)
     blink_start_s, blink_end_s = _blinks(samples, starts, stops)
     is_saccade = (
@@ -57,12 +52,23 @@ def detect(
         & (totals(~samples.seen, stops[:-1], starts[1:]) * samples.step_s < LONGEST_SACCADE_S / 2)
     )
     amplitudes = lengths(np.diff(centres, axis=0))
-    parts = [
-        _events("fixation", start_s, end_s, x=centres[:, 0], y=centres[:, 1]),
-        _events("saccade", end_s[:-1], start_s[1:], amplitude=amplitudes)[is_saccade],
-        _events("blink", blink_start_s, blink_end_s),
-    ]
-    return pd.concat(parts).sort_values(["start_s", "end_s"], ignore_index=True)
+    return _table(
+        fixation=_rows(start_s, end_s, centres),
+        saccade=_rows(end_s[:-1], start_s[1:], amplitudes=amplitudes)[is_saccade],
+        blink=_rows(blink_start_s, blink_end_s),
+    )
+
+
+def fixation_spans(
+    samples: Samples, method: Method = "adaptive", radius: float = fixed.RADIUS, shortest_s: float | None = None
+) -> tuple[Indices, Indices, Floats, Floats]:
+    """Each fixation's first sample, the one after its last, and its start and end."""
+    starts, stops = adaptive.fixations(samples) if method == "adaptive" else fixed.fixations(samples, radius)
+    if shortest_s is None:
+        shortest_s = adaptive.SHORTEST_S if method == "adaptive" else fixed.SHORTEST_S
+    start_s, end_s = _times(samples, starts, stops)
+    keep = end_s - start_s >= shortest_s
+    return starts[keep], stops[keep], start_s[keep], end_s[keep]
 
 
 def _times(samples: Samples, starts: Indices, stops: Indices) -> tuple[Floats, Floats]:
@@ -91,6 +97,13 @@ def _blinks(samples: Samples, fixation_starts: Indices, fixation_stops: Indices)
     return start_s[keep], end_s[keep]
 
 
-def _events(kind: str, start_s: Floats, end_s: Floats, **measures: Floats) -> pd.DataFrame:
-    table = pd.DataFrame({"start_s": start_s, "end_s": end_s, "duration_s": end_s - start_s, **measures})
-    return table.reindex(columns=COLUMNS).assign(kind=kind).astype({"kind": "string"})
+def _rows(start_s: Floats, end_s: Floats, centres: ArrayLike = np.nan, amplitudes: ArrayLike = np.nan) -> Floats:
+    rows = np.empty((len(start_s), 6))
+    rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3:5], rows[:, 5] = start_s, end_s, end_s - start_s, centres, amplitudes
+    return rows
+
+
+def _table(**kinds: Floats) -> pd.DataFrame:
+    rows, names = np.vstack(list(kinds.values())), np.repeat(list(kinds), [len(rows) for rows in kinds.values()])
+    order = np.lexsort((rows[:, 1], rows[:, 0]))
+    return pd.DataFrame(dict(zip(COLUMNS, [pd.array(names[order], "string"), *rows[order].T], strict=True)))

@@ -68,7 +68,7 @@ class EyeReader:
             return Reading(Status.BLINK, (left, right))
         head_deg = turned_deg(angles_deg(-view_from_head[:, 2]), -window.turn_rad)
         values = np.concatenate([gaze_deg, head_deg, *features])
-        cues = Cues(values, window.turn_rad, np.hypot(sd_deg, self._personal_sd_deg))
+        cues = Cues(values, window.turn_rad, np.hypot(sd_deg, self._personal_sd_deg), sd_deg)
         return Reading(Status.OK, (left, right), turned_deg(gaze_deg - self._offset_deg, window.turn_rad), cues)
 
     def _run(self, picture: Picture, window: Window) -> list[Floats]:

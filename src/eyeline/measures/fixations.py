@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from eyeline.arrays import Floats
-from eyeline.events import adaptive
+from eyeline.events.detect import fixation_spans
 from eyeline.events.samples import Flags, regular
 from eyeline.measures.canvas import NONE, Canvas
 
 LONGEST_INTERVAL_S = 0.2  # slower samples cannot show a fixation
-_MARGIN_S = 0.002  # past the outer samples, as in `events.detect`
 
 
 def fixations_on(canvases: Sequence[Canvas], samples: pd.DataFrame, spans: Sequence[slice]) -> pd.DataFrame:
@@ -39,12 +38,8 @@ def nearest_labels(fixations: pd.DataFrame, samples: pd.DataFrame) -> pd.Series:
 
 
 def _found(time_s: Floats, points: Floats, blinking: Flags) -> Floats:
-    """Start, end, x and y. `events.detect` finds the same, but its table for each of 1,000 passers-by takes seconds."""
+    """Start, end, x and y."""
     if (samples := regular(time_s, points, blinking)) is None:
         return np.empty((0, 4))
-    starts, stops = adaptive.fixations(samples)
-    margin_s = min(samples.step_s / 2, _MARGIN_S)
-    start_s = np.maximum(samples.time_s[starts] - margin_s, time_s[0])
-    end_s = np.minimum(samples.time_s[stops - 1] + margin_s, time_s[-1])
-    rows = np.column_stack([start_s, end_s, samples.means(starts, stops)])
-    return np.compress(end_s - start_s >= adaptive.SHORTEST_S, rows, axis=0)
+    starts, stops, start_s, end_s = fixation_spans(samples)
+    return np.column_stack([start_s, end_s, samples.means(starts, stops)])

@@ -19,7 +19,7 @@ MAX_MEGABYTES = 20
 class Profile:
     """Angles are (yaw, pitch)."""
 
-    gaze_offset_deg: tuple[float, float]  # what is measured while this person looks at the lens
+    gaze_offset_deg: tuple[float, float] | None  # what is measured while this person looks at the lens
     partner_deg: tuple[float, float] | None = None  # where they look in a call, without that offset
     calibration: "Calibration | None" = None
 
@@ -46,13 +46,13 @@ class Profile:
             raise InputError(path, "not a profile; `eyeline calibrate` and `eyeline enrol` make one")
         if record.get("format_version") not in range(1, FORMAT_VERSION + 1):
             raise InputError(path, f"its format is version {record.get('format_version')}; upgrade eyeline to read it")
-        has_partner = record.get("partner_deg") is not None
-        partner_deg, calibration = _angles(path, record, "partner_deg") if has_partner else None, None
+        calibration = None
         if record.get("calibration") is not None:
             from eyeline.profile.calibration import Calibration  # with pydantic, slow to import
 
             calibration = Calibration.from_record(record["calibration"], path)
-        return cls(_angles(path, record, "gaze_offset_deg"), partner_deg, calibration)
+        offset_deg = _angles(path, record, "gaze_offset_deg", may_lack=bool(calibration))
+        return cls(offset_deg, _angles(path, record, "partner_deg", may_lack=True), calibration)
 
     @classmethod
     def at(cls, path: AnyPath) -> Self | None:
@@ -63,8 +63,10 @@ class Profile:
             return None
 
 
-def _angles(path: AnyPath, record: dict[str, Any], key: str) -> tuple[float, float]:
+def _angles(path: AnyPath, record: dict[str, Any], key: str, may_lack: bool) -> tuple[float, float] | None:
     match record.get(key):
+        case None if may_lack:
+            return None
         case [int() | float() as yaw_deg, int() | float() as pitch_deg] if abs(yaw_deg) <= 45 and abs(pitch_deg) <= 45:
             return float(yaw_deg), float(pitch_deg)
     raise InputError(path, f"`{key}` should be a yaw and a pitch, each within 45°")

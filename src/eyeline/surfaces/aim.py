@@ -4,7 +4,6 @@ from math import inf
 
 import numpy as np
 
-from eyeline.arrays import Floats
 from eyeline.geometry.angles import turned_deg
 from eyeline.profile.calibration import Calibration
 from eyeline.records import Face, Look, Status
@@ -15,7 +14,7 @@ from eyeline.surfaces.stage import Stage
 HEAD_SD_DEG = np.array([12.0, 12.0])
 # Lids that stay low for longer than a blink, or in a photo of a bowed head, are a look downward.
 BLINK_S, BOWED_DEG = 0.5, -12.0
-JITTER_DEG = 0.8
+JITTER_DEG, ONE_TARGET_SD_DEG = 0.8, (2.0, 2.0)
 
 
 class Aimer:
@@ -33,13 +32,9 @@ class Aimer:
             if self._calibration:
                 gaze_deg = turned_deg(self._calibration.corrected_deg(face.cues), face.cues.turn_rad)
                 gaze_deg = self._smooth(gaze_deg, time_s, JITTER_DEG)
-                sd_deg = self._calibrated_sd_deg(sd_deg)
+                sd_deg = np.hypot(face.cues.own_sd_deg, self._calibration.accuracy.sd_deg or ONE_TARGET_SD_DEG)
             if sd_deg.prod() < HEAD_SD_DEG.prod():
                 return self._stage.look(face.eyes_m, gaze_deg, sd_deg, "eyes")
         elif face.status is Status.BLINK and time_s - self._low_since_s < BLINK_S and face.head.pitch_deg > BOWED_DEG:
             return None
         return self._stage.look(face.eyes_m, np.array([face.head.yaw_deg, face.head.pitch_deg]), HEAD_SD_DEG, "head")
-
-    def _calibrated_sd_deg(self, sd_deg: Floats) -> Floats:
-        measured_deg = self._calibration and self._calibration.accuracy.sd_deg
-        return np.maximum(sd_deg, measured_deg or 0)

@@ -67,11 +67,11 @@ class Calibrator:
 
         rich = weights(found.looks, found.plates, looks.cues.shape[1], freedom)
         if self._prior:
-            before = np.array(self._prior.model_weights or self._prior.weights)[: len(rich)]
-            rich[: len(before)] += before
+            earlier = np.array(self._prior.model_weights or self._prior.weights)[: len(rich)]
+            rich[: len(earlier)] += earlier
         unaided = replace(found.looks, gaze_deg=found.looks.cues[:, :2])
         offset_deg = -np.median(unaided.misses_deg(found.plates), axis=0)
-        if np.hypot(*offset_deg) > MAX_OFFSET_DEG:
+        if np.hypot(*offset_deg) > MAX_OFFSET_DEG and accuracy.targets < MIN_TARGETS_FOR_POSE:
             raise EyelineError(
                 f"the looks were {np.hypot(*offset_deg):.0f}° from the targets; check the scene, or use more targets"
             )
@@ -91,10 +91,11 @@ class Calibrator:
             model_sha256=self._model_sha256,
             model_weights=rich.round(6).tolist(),
         )
-        # Enrolment measured the offset at the lens itself, which is better than this.
-        if self._before and self._before.partner_deg:
-            return replace(self._before, calibration=calibration)
-        yaw_deg, pitch_deg = offset_deg.round(2).tolist()
+        before = self._before or Profile(None)
+        # Enrolment measured the offset at the lens itself. Here it is told from the screen's place only by a scene.
+        if before.partner_deg or not (self.stage.targets[0].typed and found.doubt is MEASURED):
+            return replace(before, calibration=calibration)
+        yaw_deg, pitch_deg = offset_deg.clip(-MAX_OFFSET_DEG, MAX_OFFSET_DEG).round(2).tolist()
         return Profile((yaw_deg, pitch_deg), None, calibration)
 
     def _thin(self) -> None:

@@ -70,6 +70,7 @@ class Looks:
 
 class Fit(NamedTuple):
     plates: list[Plate]
+    doubt: Doubt  # the likeliest
     looks: Looks  # without the stray ones
     held_out_deg: Floats  # each look's error under a fit that never saw its target; NaN with one target
 
@@ -84,7 +85,7 @@ def fit(looks: Looks, plates: Sequence[Plate], doubts: Sequence[Doubt], freedom:
         limit = max(STRAY_SDS * max(float(np.median(surprise)) / 1.18, 0.8), 0.8 * surprise.max())
         kept = looks[surprise <= limit]
         if not least <= len(kept.target) < len(looks.target) or len(set(kept.target)) < 3:
-            return Fit(posed, looks, _held_out_deg(looks, plates, doubt, freedom))
+            return Fit(posed, doubt, looks, _held_out_deg(looks, plates, doubt, freedom))
         looks = kept
 
 
