@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from eyeline.errors import EyelineError
@@ -29,6 +30,21 @@ class Desktop:
             raise EyelineError("no screen was found; on Linux the mouse needs X11, with DISPLAY set") from error
         self.monitors = [Monitor((each.x, each.y), (each.width, each.height)) for each in found]  # the main one first
         self._mouse = need("pynput.mouse", "desktop")
+
+    @cached_property
+    def _controller(self) -> Any:
+        return self._mouse.Controller()
+
+    @property
+    def cursor_px(self) -> Point:
+        x, y = self._controller.position
+        return x, y
+
+    def move(self, point_px: tuple[int, int]) -> None:
+        self._controller.position = point_px
+
+    def click(self) -> None:
+        self._controller.click(self._mouse.Button.left)
 
     def places(self, corners_px: Mapping[int, tuple[int, int] | None]) -> dict[int, Monitor]:
         """The monitor of each of a scene's screens: the nearest to its `desktop_px`, or else the main one."""
