@@ -154,7 +154,7 @@ def _angles_deg(seen: eyeline.Observation) -> tuple[float, float]:
 
 @click.command()
 @data_argument
-@click.option("--people", "count", default=2, show_default=True, help="How many of the six rendered people take part.")
+@click.option("--people", "count", default=3, show_default=True, help="How many of the six rendered people take part.")
 def main(data: Path, count: int) -> None:
     rng = np.random.default_rng(0)
     show("Real clips, by head", {name: accidents(data / "video" / name) for name in CLIPS}, 1)
