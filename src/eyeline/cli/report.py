@@ -7,6 +7,7 @@ import click
 
 import eyeline
 from eyeline.cli.job import job, scene_option, screen_option
+from eyeline.cli.watch import period_options
 
 
 def _box_px(_: click.Context, __: click.Parameter, value: str | None) -> tuple[float, ...] | None:
@@ -36,11 +37,13 @@ def _box_px(_: click.Context, __: click.Parameter, value: str | None) -> tuple[f
 @click.option("--name", "names", multiple=True, help="What to call a table; give one for each, in order.")
 @click.option("--title", help="The page's heading.")
 @click.option("--tables", "tables_to", metavar="DIR", help="Also write the measures there, as CSV files.")
+@period_options
 @job
 def report(tables: tuple[str, ...], names: tuple[str, ...], stop: object, on_problem: object, **options: Any) -> None:
     """Make a page of heat maps, timelines and measures.
 
     Each TABLE is a track table, or any tracker's samples with the columns time_s, screen_x_px and screen_y_px.
+    It may instead be the .db file or the URL of one log, from `watch --db`.
     """
     if names and not len(set(names)) == len(names) == len(tables):
         raise click.UsageError("give a different --name for each table, or none")

@@ -34,14 +34,20 @@ def share(flags: Floats) -> Estimate:
 
 def mean_time(times_s: Floats) -> Estimate:
     """Student's interval on a log scale, because most people look briefly and a few for long."""
+    return mean_of_sums(len(times_s), int(np.count_nonzero(times_s)), float(times_s.sum()), float((times_s**2).sum()))
+
+
+def mean_of_sums(count: int, nonzero: int, sum_s: float, squares_s2: float) -> Estimate:
+    """`mean_time`, for times of which only the sums were kept."""
     from scipy.special import stdtrit  # slow to import
 
-    if not (count := len(times_s)):
+    if not count:
         return Estimate()
-    value = float(np.mean(times_s))
-    if count < MIN_PEOPLE or np.count_nonzero(times_s) < 2:
+    value = sum_s / count
+    if count < MIN_PEOPLE or nonzero < 2 or not value:
         return Estimate(value)
-    factor = float(np.exp(stdtrit(count - 1, 0.975) * np.std(times_s, ddof=1) / count**0.5 / value))
+    sd_s = (max(squares_s2 - sum_s * value, 0) / (count - 1)) ** 0.5
+    factor = float(np.exp(stdtrit(count - 1, 0.975) * sd_s / count**0.5 / value))
     return Estimate(value, value / factor, value * factor)
 
 

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 
 from eyeline.errors import InputError
-from eyeline.looks import MAX_GAP_S
+from eyeline.looks import MAX_GAP_S, MIN_VISIT_S
 from eyeline.measures.canvas import NONE
 from eyeline.measures.recording import Recording, stacked
 from eyeline.measures.samples import changes
 
-# A shorter stay is a saccade passing through, or noise at a border. It is no visit, and ends none.
-MIN_VISIT_S = 0.1
 MAX_PAIRS = 10_000_000
 WHERE = ["surface", "region"]
 

@@ -58,16 +58,17 @@ def open_stream(url: str, name: str) -> Video:
 
 
 def live_frames(
-    first: Video, reopen: Callable[[], Video], reconnect_s: float, stop: threading.Event
+    first: Video, reopen: Callable[[], Video], reconnect_s: float, stop: threading.Event, backlog: int = 1
 ) -> Iterator[Frame]:
-    """Frames until `stop` is set. Those that nobody was ready for are dropped, and leave gaps in the index."""
+    """Frames until `stop` is set. The newest `backlog` wait; older ones are dropped, and leave gaps in the index."""
     newest: Queue[Frame] = Queue()
     done = threading.Event()
 
     def receive() -> None:
         for frame in _reconnecting(first, reopen, reconnect_s, done):
-            with suppress(Empty):
-                newest.get_nowait()
+            if newest.qsize() >= backlog:
+                with suppress(Empty):
+                    newest.get_nowait()
             newest.put(frame)
 
     receiver = threading.Thread(target=receive, name="eyeline-live", daemon=True)

@@ -42,6 +42,7 @@ class Device:
 
     name: str
     open: Callable[[], Video]
+    backlog: int = 1  # how many frames may wait; with more, fewer are dropped and some are late
     is_folder = False
 
     def copies_in(self, target: Path) -> dict[str, Path]:
@@ -53,7 +54,7 @@ class Device:
             with video:
                 yield from video.frames()
         else:
-            yield from live_frames(video, self.open, reconnect_s, stop)
+            yield from live_frames(video, self.open, reconnect_s, stop, self.backlog)
 
 
 def locate(

@@ -8,7 +8,6 @@ import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict
 from threading import BoundedSemaphore
 
 from eyeline.errors import EyelineError, InputError
@@ -33,7 +32,7 @@ def hook(command: str, on_problem: Callable[[InputError], object]) -> Iterator[C
     room = BoundedSemaphore(MAX_WAITING)
 
     def run(event: Event) -> None:
-        values = asdict(event)
+        values = event.values()
         variables = {f"EYELINE_{key.upper()}": "" if value is None else str(value) for key, value in values.items()}
         try:
             # Its output joins standard error, which leaves standard output to the events.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 from markupsafe import Markup
 
-from eyeline.looks import MAX_GAP_S, MIN_LOOK_S
+from eyeline.looks import MAX_GAP_S, MIN_LOOK_S, MIN_VISIT_S
 from eyeline.measures.audience import Audience
 from eyeline.measures.recording import Recording
-from eyeline.measures.regions import MIN_VISIT_S, Regions
+from eyeline.measures.regions import Regions
 from eyeline.reports import gaze_maps, gaze_tables, gaze_timelines
 from eyeline.reports.maps import Stimulus
 from eyeline.reports.page import render, tiles

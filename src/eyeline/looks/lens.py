@@ -2,25 +2,13 @@
 
 from dataclasses import dataclass, field
 from math import exp
-from typing import Literal
 
+from eyeline.looks.events import Event
 from eyeline.records import Observation
 
 # A shorter glance is not a look; a blink or a shorter glance away does not end one.
 MIN_LOOK_S = 0.3
 MAX_GAP_S = 0.7
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    """A look that starts or ends, or a change in which camera has the focus (None for none)."""
-
-    kind: Literal["start", "end", "focus"]
-    camera: str | None
-    face_id: int | None
-    start_s: float
-    end_s: float | None = None
-    duration_s: float | None = None
 
 
 @dataclass(slots=True)
@@ -78,6 +66,10 @@ class Looks:
         """End the looks that are still going on."""
         return [event for face_id in list(self._open) for event in self._end(face_id)]
 
+    def forget(self, face_id: int) -> None:
+        """That face has gone for good, and weeks of faces should not pile up."""
+        self._viewers.discard(face_id)
+
     def surest(self) -> tuple[float, int] | None:
         """The score and face of the surest look that is going on."""
         return max(((look.score, i) for i, look in self._open.items() if look.announced), default=None)
@@ -87,8 +79,8 @@ class Looks:
         if not look.announced:
             return []
         duration_s = round(look.last_s - look.start_s, 6)
+        self.totals.viewers += face_id not in self._viewers
         self._viewers.add(face_id)
-        self.totals.viewers = len(self._viewers)
         self.totals.views += 1
         self.totals.viewing_s = round(self.totals.viewing_s + duration_s, 6)
         return [Event("end", self.totals.camera, face_id, look.start_s, look.last_s, duration_s)]

@@ -1,0 +1,167 @@
+"""What the log says of a period: the audience, the regions, the heat and each camera's health."""
+
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from eyeline.arrays import Floats
+from eyeline.looks.tracks import HEAT_CELLS
+from eyeline.looks.vitals import EVERY_S
+from eyeline.measures.audience import LENS
+from eyeline.measures.canvas import Canvas
+from eyeline.measures.intervals import mean_of_sums, share
+from eyeline.scene import Scene, Surface
+from eyeline.store import totals
+from eyeline.store.schema import sources
+
+SILENT_S = 2.5 * EVERY_S  # a device that was killed or cut off cannot say so
+MAX_HOURS, MAX_DAYS = 72, 190  # a longer period goes by the day, and then by the month
+_NONE = (0, 0.0, 0.0)
+
+
+class HeatMap(NamedTuple):
+    label: str
+    surface: Surface
+    points_m: Floats  # the cells' centres
+    weights_s: Floats
+
+
+class Digest(NamedTuple):
+    totals: dict[str, float]
+    audience: pd.DataFrame  # a row for each camera's surface, or its lens
+    regions: pd.DataFrame
+    periods: pd.DataFrame  # a row for each `unit`, on this computer's clock
+    unit: str
+    cameras: pd.DataFrame
+    heat: list[HeatMap]
+
+
+@dataclass
+class _Target:
+    """What one camera's people could look at. It outlasts changes to the rest of the scene."""
+
+    label: str
+    surface: Surface | None
+    passers_by: int = 0
+    sums: defaultdict[str, dict[str, Floats]] = field(default_factory=lambda: defaultdict(dict))  # by measure and item
+
+    def total(self, measure: str) -> tuple[int, float, float]:
+        number, sum_s, squares_s2 = self.sums[measure].get("", _NONE)
+        return int(number), sum_s, squares_s2
+
+
+def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
+    sums = totals.between(connection, since_s, until_s)
+    known = list(connection.execute(select(sources).order_by(sources.c.device, sources.c.camera)).mappings())
+    known.sort(key=lambda source: (source["device"], source["camera"], source["reported_at"] or 0))
+    active = {source for _, source, _, _ in sums}
+    places = _targets([source for source in known if source["id"] in active], sums)
+    for (measure, source, surface, item), values in sums.items():
+        if target := places.get((source, surface)):
+            target.sums[measure][item] = np.add(target.sums[measure].get(item, _NONE), values)
+    targets = list({target.label: target for target in places.values()}.values())
+    audience = pd.DataFrame([_audience(target) for target in targets])
+    regions = pd.DataFrame(
+        [
+            (target.label, region, int(visits), dwell_s, dwell_s / visits)
+            for target in targets
+            for region, (visits, dwell_s, _) in target.sums["visit"].items()
+        ],
+        columns=["advert", "region", "visits", "dwell_s", "mean_visit_s"],
+    ).sort_values("dwell_s", ascending=False, ignore_index=True)
+    headline = {
+        "passers_by": sum(values[0] for key, values in sums.items() if key[0] == "pass"),
+        "viewers": sum(values[0] for key, values in sums.items() if key[0] == "viewer"),
+        "views": sum(target.total("view")[0] for target in targets),
+        "viewing_s": sum(target.total("view")[1] for target in targets),
+    }
+    heat = [_heat(target, target.surface) for target in targets if target.surface and target.sums["heat"]]
+    heat.sort(key=lambda each: -each.weights_s.sum())
+    periods, unit = _periods(connection, since_s, until_s)
+    return Digest(headline, audience, regions, periods, unit, _cameras(known, active, sums), heat)
+
+
+def _targets(active: list[Any], sums: totals.Sums) -> dict[tuple[str, str], _Target]:
+    """The target of each source's surfaces. A surface that was measured or divided anew is another one."""
+    has_devices = len({source["device"] for source in active}) > 1
+    targets, places, labels = dict[object, _Target](), {}, Counter[str]()
+    for source in active:
+        camera = f"{source['device']}, {source['camera']}" if has_devices else source["camera"]
+        for surface in Scene.from_record(source["scene"], "the log").surfaces if source["scene"] else [None]:
+            name = surface.name if surface else ""
+            if (key := (camera, name, surface and Canvas.of(surface).likeness)) not in targets:
+                labels[label := f"{camera}: {name or LENS}"] += 1
+                targets[key] = _Target(label if labels[label] == 1 else f"{label} ({labels[label]})", surface)
+            targets[key].passers_by += int(sums.get(("pass", source["id"], "", ""), _NONE)[0])
+            places[source["id"], name] = targets[key]
+    return places
+
+
+def _audience(target: _Target) -> dict[str, object]:
+    (viewers, *moments), (views, viewing_s, _) = target.total("attention"), target.total("view")
+    row = {"advert": target.label, "passers_by": target.passers_by, "viewers": viewers, "views": views}
+    row |= {"viewing_s": viewing_s}
+    estimates = {
+        "viewer_share": share((np.arange(target.passers_by) < viewers).astype(float)),
+        "attention_per_passer_s": mean_of_sums(target.passers_by, viewers, *moments),
+        "attention_per_viewer_s": mean_of_sums(viewers, viewers, *moments),
+    }
+    for name, estimate in estimates.items():
+        row |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+    return row
+
+
+def _heat(target: _Target, surface: Surface) -> HeatMap:
+    cells = np.array([cell.split(",") for cell in target.sums["heat"]], float)
+    points_m = np.minimum((cells + 0.5) * max(surface.size_m) / HEAT_CELLS, np.multiply(surface.size_m, 0.999))
+    return HeatMap(target.label, surface, points_m, np.array(list(target.sums["heat"].values()))[:, 1])
+
+
+def _periods(connection: Connection, since_s: float, until_s: float) -> tuple[pd.DataFrame, str]:
+    """From the first period in which anyone came to the last. People count in the one in which they came."""
+    counts = {name: totals.quarters(connection, since_s, until_s, name) for name in ("pass", "viewer")}
+    if not counts["pass"]:
+        return pd.DataFrame(columns=["period", "passers_by", "viewers"]), "hour"
+    first, last = (datetime.fromtimestamp(end(counts["pass"])) for end in (min, max))
+    if last - first < timedelta(hours=MAX_HOURS):
+        unit, code, spelling = "hour", "h", "%Y-%m-%d %H:00"
+    else:
+        unit, code, spelling = ("day", "D", "%Y-%m-%d") if (last - first).days < MAX_DAYS else ("month", "M", "%Y-%m")
+    starts = pd.period_range(first, last, freq=code).to_timestamp().to_pydatetime()
+    edges_s = np.array([start.timestamp() for start in starts])
+    passers_by, viewers = (
+        np.bincount(np.searchsorted(edges_s[1:], list(each), "right"), list(each.values()), len(starts)).astype(int)
+        for each in counts.values()
+    )
+    labels = [start.strftime(spelling) for start in starts]
+    return pd.DataFrame({"period": labels, "passers_by": passers_by, "viewers": viewers}), unit
+
+
+def _cameras(known: list[Any], active: set[str], sums: totals.Sums) -> pd.DataFrame:
+    """The state is the latest, whatever the period. One that was stopped is listed only if it ran in the period."""
+    by_camera, rows = defaultdict(list), []
+    for source in known:
+        by_camera[source["device"], source["camera"]].append(source)
+    for (device, camera), own in by_camera.items():
+        latest, state = own[-1], own[-1]["state"]
+        if state in (None, "stopped") and not any(source["id"] in active for source in own):
+            continue
+        if state not in (None, "stopped") and time.time() - latest["reported_at"] > SILENT_S:
+            state = "silent"
+        (frames, watched_s, _), (reconnections, _, _) = (
+            np.sum([sums.get((measure, source["id"], "", ""), _NONE) for source in own], axis=0)
+            for measure in ("frames", "reconnected")
+        )
+        seen_s = max((source["last_seen_at"] for source in own if source["last_seen_at"]), default=None)
+        seen = seen_s and datetime.fromtimestamp(seen_s).astimezone().isoformat(" ", "seconds")
+        now = latest["frames_per_s"] if state in ("ok", "reconnected") else None
+        mean = frames / watched_s if watched_s else None
+        rows.append((device, camera, state, now, seen, watched_s, mean, int(reconnections)))
+    names = "device camera state frames_per_s last_seen watched_s mean_frames_per_s reconnections"
+    return pd.DataFrame(rows, columns=names.split())

@@ -1,0 +1,90 @@
+"""One of `watch`'s cameras: its frames, its events, and its clock against the wall's."""
+
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+from eyeline.errors import InputError
+from eyeline.faces.follower import MEMORY_S
+from eyeline.looks import Event, Looks, Tracks, Vitals
+from eyeline.media.source import Device
+from eyeline.media.video import Video
+from eyeline.pipelines.run import Run
+from eyeline.records import Observation
+
+RETRY_S = 1.0
+BACKLOG = 8  # frames that may wait out a scan for new faces, or another camera's turn on the cores
+
+# A camera's next observation, or None once it has ended.
+Step = tuple[float, "Watched", Observation | None]
+
+
+class Watched:
+    def __init__(self, run: Run, looks: Looks, start_s: float | None) -> None:
+        """`start_s` is the UTC time of a recording's first frame; by default, now."""
+        self._run, self.looks, self._start_s = run, looks, start_s
+        scene = run.settings.scene
+        self._tracks = Tracks(looks, {each.name: each.size_m for each in scene.surfaces} if scene else {}, MEMORY_S)
+        self._vitals, self._arrived_s = Vitals(looks.totals.camera), time.monotonic()
+        self.is_live, self.has_ended = isinstance(run.source, Device), False
+        self.zero_s = time.time()  # in UTC, when its clock read zero
+
+    def steps(self, wait_s: float, on_problem: Callable[[InputError], object], is_alone: bool) -> Generator[Step]:
+        """This runs on the camera's own thread. One that is absent is waited for, for `wait_s`."""
+        source, time_s = self._run.source, 0.0
+        try:
+            if isinstance(source, Device):
+                if not (video := self._awaited(source, wait_s, on_problem)):
+                    yield time_s, self, None
+                    return
+                first = iter([video])
+                self._run.source = Device(source.name, lambda: next(first, None) or source.open(), BACKLOG)
+            with closing(self._run.frames()) as frames:
+                for frame, observation in frames:
+                    if not frame.tick_s:
+                        raise InputError(frame.source, "is a photo, and a look takes time")
+                    yield (time_s := observation.time_s), self, observation
+        except InputError as problem:
+            if is_alone:
+                raise
+            on_problem(problem)
+        finally:
+            self._run.source = source
+        yield time_s, self, None
+
+    def update(self, observation: Observation | None) -> list[Event]:
+        if observation is None:
+            self.has_ended = True
+            return self._tracks.close() + self._vitals.close()
+        # A camera's clock drifts over weeks, so it is set by each frame. A recording's is set once.
+        if self.is_live or self._vitals.seen_s is None:
+            now_s = time.time() if self.is_live or self._start_s is None else self._start_s
+            self.zero_s, self._arrived_s = now_s - observation.time_s, time.monotonic()
+        return self._tracks.update(observation) + self._vitals.frame(observation.time_s)
+
+    @property
+    def now_s(self) -> float:
+        """What a live camera's clock would read."""
+        return (self._vitals.seen_s or 0) + time.monotonic() - self._arrived_s
+
+    def silence(self) -> list[Event]:
+        """What follows from the time that has passed without a frame."""
+        is_long = time.monotonic() - self._arrived_s > self._tracks.gone_s
+        return self._vitals.silence(round(self.now_s, 3)) + (self._tracks.close() if is_long else [])
+
+    def _awaited(self, device: Device, wait_s: float, on_problem: Callable[[InputError], object]) -> Video | None:
+        until_s, is_told = time.monotonic() + wait_s, False
+        while True:
+            try:
+                video = device.open()
+            except InputError as problem:
+                if not wait_s:
+                    raise
+                if not is_told:
+                    on_problem(InputError(problem.source, f"{problem.cause}; waiting for it"))
+                is_told = True
+                if time.monotonic() >= until_s or self._run.stop.wait(RETRY_S):
+                    return None
+            else:
+                self.is_live = not video.length_s
+                return video
