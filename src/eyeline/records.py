@@ -108,3 +108,8 @@ class Observation:
     time_s: float
     faces: tuple[Face, ...]
     camera: Camera = field(repr=False)
+
+    @property
+    def main_face(self) -> Face | None:
+        """The largest."""
+        return max(self.faces, key=lambda face: face.box.side_px, default=None)

@@ -74,7 +74,6 @@ class Targets(_Window):
         super().__init__("eyeline calibrate", on_close)
         self._canvas.configure(cursor="none")
         self._corner_px: tuple[int, int] | None = None
-        self._hint = ""
         self._fill((0, 0), self._screen_px)
 
     @property
@@ -88,12 +87,11 @@ class Targets(_Window):
             self._root.attributes("-fullscreen", False)
             self._fill(corner_px, size_px)
 
-    def show(self, share: tuple[float, float] | None, hint: str | None, settled: float = 1) -> None:
-        """A ring closes on the dot while the eyes settle. A `hint` of None keeps the last."""
+    def show(self, share: tuple[float, float] | None, hint: str, settled: float = 1) -> None:
+        """A ring closes on the dot while the eyes settle."""
         (width, height), canvas = self.size_px, self._canvas
-        self._hint = self._hint if hint is None else hint
         canvas.delete("all")
-        canvas.create_text(width / 2, height * 0.55, text=self._hint, fill="white", font=("sans", -height // 36))
+        canvas.create_text(width / 2, height * 0.55, text=hint, fill="white", font=("sans", -height // 36))
         if share:
             x, y, unit = share[0] * width, share[1] * height, height / 270
             for radius, colour in ((4 + 8 * max(1 - settled, 0), "white"), (1, "black")):

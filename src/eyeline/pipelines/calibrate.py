@@ -14,10 +14,8 @@ from eyeline.pipelines.samples import read_samples
 from eyeline.pipelines.settings import Settings
 from eyeline.profile import Profile, profile_path
 from eyeline.surfaces.calibrator import Calibrator
-from eyeline.surfaces.routine import TARGETS, routine
+from eyeline.surfaces.routine import TARGETS, Walk, routine
 from eyeline.surfaces.stage import Stage
-
-READY_S = 2.0
 
 
 def calibrate(
@@ -79,31 +77,23 @@ def _shown(
             window = stack.enter_context(Targets(run.stop.set))
             if not options.get("screen_px") and (not stage or (stage.screen_px and not run.settings.scene)):
                 run = Run(run.source, **options | {"screen_px": window.size_px, "stop": run.stop})
-            window.show(None, "Sit as you usually do, and look at each dot until it moves.")
         calibrator = calibrator_for(run.settings, output)
-        steps, start_s, told = routine(calibrator.stage, count), None, None
+        walk, told = Walk(routine(calibrator.stage, count)), None
         for frame, observation in stack.enter_context(closing(run.frames())):
             if not frame.tick_s:
                 raise InputError(frame.source, "is a photo; list photos and their targets in a table, for `--from`")
-            if start_s is None and observation.faces:
-                start_s = observation.time_s + READY_S
-            if start_s is None or observation.time_s < start_s:
+            if mark := walk.update(observation):
+                calibrator.add(observation, mark)
+            if walk.is_done:
+                return calibrator
+            if not walk.step:
                 if window:
-                    window.show(None, None if start_s else "Face the camera.")
-                continue
-            if observation.time_s - start_s >= steps[0].settle_s + steps[0].measure_s:
-                start_s += steps[0].settle_s + steps.pop(0).measure_s
-                if not steps:
-                    return calibrator
-            step, into_s = steps[0], observation.time_s - start_s
-            surface = calibrator.stage.targets[step.mark.target].surface
-            if window and surface.pixels:
+                    window.show(None, walk.hint)
+            elif window and (surface := calibrator.stage.targets[walk.step.mark.target].surface).pixels:
                 window.move_to(surface.desktop_px, surface.pixels)
-                window.show(step.mark.share, step.hint, into_s / step.settle_s)
-            elif told != (told := step):
-                prompt(step.hint)
-            if into_s >= step.settle_s:
-                calibrator.add(observation, step.mark)
+                window.show(walk.step.mark.share, walk.hint, walk.settled)
+            elif told != (told := walk.step):
+                prompt(walk.hint)
         if not run.stop.is_set():
             raise InputError(run.source.name, "ended before the last target")
         return calibrator

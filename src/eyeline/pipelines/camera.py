@@ -50,7 +50,7 @@ def camera(
             from eyeline.display.window import Preview  # with Pillow, slow to import
 
             preview = stack.enter_context(Preview("eyeline", stop.set, on_space=lambda: toggle(paused)))
-        frames = located.frames(inf, stop) if isinstance(located, Device) else _played(located, stop)
+        frames = located.frames(inf, stop) if isinstance(located, Device) else played(located, stop)
         for frame in stack.enter_context(closing(frames)):
             step = min(abs(frame.time_s - last_s) / (2 * FADE_S), 1)
             corrector.strength += ((0 if paused.is_set() else strength) - corrector.strength) * step
@@ -71,7 +71,7 @@ def toggle(event: threading.Event) -> None:
     event.clear() if event.is_set() else event.set()
 
 
-def _played(files: Files, stop: threading.Event) -> Generator[Frame]:
+def played(files: Files, stop: threading.Event) -> Generator[Frame]:
     """A video's frames, each no sooner than it is due."""
     video = None if files.is_folder else open_file(files.root)
     if not isinstance(video, Video):

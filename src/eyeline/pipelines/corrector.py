@@ -10,6 +10,7 @@ from eyeline.correction.plan import Faces, Planner
 from eyeline.picture import ArrayPicture, Picture, array_plane
 from eyeline.pipelines.settings import Options, Settings
 from eyeline.pipelines.tracker import Tracker
+from eyeline.records import Observation
 
 
 def planner_for(settings: Settings, strength: float, reading: bool, faces: Faces) -> Planner:
@@ -24,6 +25,7 @@ class Corrector:
     ) -> None:
         self._tracker = Tracker(**options)
         self._plan = planner_for(self._tracker.settings, strength, reading, faces)
+        self.observation: Observation | None = None  # of the last frame, before it was corrected
 
     @property
     def strength(self) -> float:
@@ -39,7 +41,8 @@ class Corrector:
         picture = image if isinstance(image, Picture) else ArrayPicture(image)
         if time_s is None:
             self._plan.restart()
-        warps = self._plan(picture, self._tracker.update(picture, time_s))
+        self.observation = self._tracker.update(picture, time_s)
+        warps = self._plan(picture, self.observation)
         pixels = image.rgb() if isinstance(image, Picture) else np.array(image)
         apply(warps, [array_plane(pixels)])
         return pixels

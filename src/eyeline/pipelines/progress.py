@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,10 +11,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PATIENCE_S = 1.5
+# True for a bar, or a function that is told how much is done, of a total that may not be known.
+Shown = bool | Callable[[int, int | None], object]
 
 
 class Progress:
-    def __init__(self, shown: bool) -> None:
+    def __init__(self, shown: Shown) -> None:
         self._shown = shown
         self._bar: tqdm[Any] | None = None
         self.start(None, "frame")
@@ -24,7 +26,9 @@ class Progress:
 
     def advance(self, steps: int = 1, note: str = "") -> None:
         self._done += steps
-        if self._bar is not None:
+        if callable(self._shown):
+            self._shown(self._done, self._total)
+        elif self._bar is not None:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(steps)
         elif self._shown and time.monotonic() - self._start_s > PATIENCE_S:

@@ -16,7 +16,7 @@ from eyeline.media.frame import Frame
 from eyeline.media.source import Device, Files, open_file
 from eyeline.media.video import Video
 from eyeline.pipelines.measure import Measurer
-from eyeline.pipelines.progress import Progress
+from eyeline.pipelines.progress import Progress, Shown
 from eyeline.pipelines.settings import Options, Settings
 from eyeline.pipelines.threads import ahead, cores, submitted
 from eyeline.records import Observation
@@ -36,7 +36,7 @@ class RunOptions(Options, total=False):
 
     duration_s: float | None  # stop this long after each video's first frame
     reconnect_s: float  # how long a lost camera or stream is waited for
-    progress: bool  # show a bar on standard error during long work
+    progress: Shown  # a bar on standard error during long work, or a callback
     stop: threading.Event  # set it, from any thread, to end the run early and keep its results
     on_problem: Callable[[InputError], object]  # told of each bad or truncated file; warns by default
 

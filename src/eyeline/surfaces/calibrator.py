@@ -45,7 +45,7 @@ class Calibrator:
 
     def add(self, observation: Observation, mark: Mark) -> bool:
         """Note that the largest face looked at the mark, and say whether its eyes could be read."""
-        face = max(observation.faces, key=lambda face: face.box.side_px, default=None)
+        face = observation.main_face
         if not face or not face.cues:
             self._unread += 1
             return False

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.errors import EyelineError
+from eyeline.records import Observation
 from eyeline.surfaces.calibrator import Mark
 from eyeline.surfaces.stage import Stage
 
 TARGETS, MAX_TARGETS = 13, 30
 # The eyes need this long to find a dot; a cell has first to be heard or read, and found.
 DOT_S, CELL_S, HEAD_S = (0.8, 0.8), (3.0, 1.5), (1.5, 6.0)
-MARGIN = 0.06
+READY_S, MARGIN = 2.0, 0.06
 
 
 class Step(NamedTuple):
@@ -19,6 +20,38 @@ class Step(NamedTuple):
     hint: str
     settle_s: float
     measure_s: float
+
+
+class Walk:
+    """Goes through the steps on the frames' own clock, from the first face."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self._steps, self._index = steps, 0
+        self._start_s: float | None = None  # of the present step
+        self.step: Step | None = None
+        self.hint, self.settled = "Face the camera.", 0.0
+
+    @property
+    def is_done(self) -> bool:
+        return self._index == len(self._steps)
+
+    @property
+    def progress(self) -> float:
+        return self._index / len(self._steps)
+
+    def update(self, observation: Observation) -> Mark | None:
+        """The mark that this frame looks at, once the eyes have had time to settle on it."""
+        if self._start_s is None and observation.faces:
+            self._start_s, self.hint = observation.time_s + READY_S, "Sit as you usually do, and look at each dot."
+        if self._start_s is None or observation.time_s < self._start_s:
+            return None
+        if self.step and observation.time_s - self._start_s >= self.step.settle_s + self.step.measure_s:
+            self._start_s, self._index = observation.time_s, self._index + 1
+        self.step = None if self.is_done else self._steps[self._index]
+        if not self.step:
+            return None
+        self.hint, self.settled = self.step.hint, (observation.time_s - self._start_s) / self.step.settle_s
+        return self.step.mark if self.settled >= 1 else None
 
 
 def routine(stage: Stage, count: int = TARGETS) -> list[Step]:
