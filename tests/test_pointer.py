@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from skimage.data import astronaut
 
 import eyeline
+from benchmarks.pointer import calibrated, picture
 from benchmarks.rendered import filmed
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.planar import Box
@@ -223,3 +224,11 @@ def test_the_command_says_what_it_sees(screen, tmp_path):
     video = write_video(tmp_path / "v.mp4", [person(0)] * 25 + [np.full_like(person(0), 110)] * 15)
     done = subprocess.run([*COMMAND, "pointer", video], env=screen, capture_output=True, text=True, check=True)
     assert done.stderr.splitlines() == ["Following your face.", "No face: the cursor waits."]
+
+
+def test_gaze_moves_the_real_cursor_on_a_screen_of_another_resolution(screen, tmp_path):
+    sitter, rng = Portrait(astronaut()), np.random.default_rng(0)
+    calibrated(sitter, rng).save(tmp_path / "me.json")
+    video = write_video(tmp_path / "v.mp4", [picture(sitter, 1600 + 270j, -6j, rng)] * 35)
+    _, _, cursor = witnessed(screen, str(video), mode="gaze", profile=str(tmp_path / "me.json"))
+    assert cursor == pytest.approx([1600 * 1024 / 1920, 270 * 768 / 1080], abs=50)
