@@ -121,7 +121,7 @@ def test_the_log_has_what_was_printed_and_agrees_with_the_track_table(cli, db, t
     page = (tmp_path / "r.html").read_text()
     assert 'class="heat"' in page and "s3cr" not in page and pd.read_csv("t/log-audience.csv").viewers[0] == 2
     assert cli("report", db, "-o", "r.html", "--since", "2026-03-16").exit_code == 0
-    assert "Nothing was logged" in (tmp_path / "r.html").read_text()
+    assert "Nobody was seen" in (tmp_path / "r.html").read_text()
 
 
 def test_a_plain_watch_is_as_it_was_and_starts_light(glances, home):

@@ -82,7 +82,6 @@ def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
         "viewing_s": sum(target.total("view")[1] for target in targets),
     }
     heat = [_heat(target, target.surface) for target in targets if target.surface and target.sums["heat"]]
-    heat.sort(key=lambda each: -each.weights_s.sum())
     periods, unit = _periods(connection, since_s, until_s)
     return Digest(headline, audience, regions, periods, unit, _cameras(known, active, sums), heat)
 

@@ -19,8 +19,7 @@ def report_log(
         address, found = database.address, digest(connection, since_s, until_s)
     pictures = [heat.surface.picture for heat in found.heat]
     protection = protect(filter(None, [address.path, *pictures]), [page])
-    title = title or (address.path.stem if address.path else address.name)
-    html = log_page(title, found, since_s if since else None, until_s if until else None)
+    html = log_page(title or address.title, found, since_s if since else None, until_s if until else None)
     if tables_to:
         for name in ("audience", "regions", "periods", "cameras"):
             write_frame(getattr(found, name).round(6), protection.claim(Path(tables_to, f"log-{name}.csv")))

@@ -1,4 +1,4 @@
-"""The page of `eyeline report` for a log. The studio's dashboard shows the same sections."""
+"""The page of `eyeline report` for a log, and its sections alone for the studio's dashboard."""
 
 from datetime import datetime
 
@@ -10,30 +10,10 @@ from eyeline.measures.log import Digest, HeatMap
 from eyeline.reports import charts
 from eyeline.reports.gaze_maps import MAX_SURFACES
 from eyeline.reports.maps import Board
-from eyeline.reports.page import Column, render, table, tiles
+from eyeline.reports.page import MAX_ROWS, Column, render, table, tiles
 from eyeline.reports.words import count, duration, percent
 
 BLUR = 0.8 / HEAT_CELLS  # of a surface's longer side: enough to hide the cells
-
-
-def log_page(title: str, digest: Digest, since_s: float | None, until_s: float | None) -> str:
-    ends = {"from": since_s, "until": until_s}
-    period = " ".join(f"{word} {datetime.fromtimestamp(end):%Y-%m-%d %H:%M}" for word, end in ends.items() if end)
-    periods = {"period": Column(digest.unit.title()), **_PEOPLE}
-    return render(
-        "log.html",
-        title=title,
-        period=period or "the whole log",
-        zone=datetime.now().astimezone().tzname(),
-        headline=tiles(headline(digest)),
-        unit=digest.unit,
-        audience=table(digest.audience, AUDIENCE) if len(digest.audience) else None,
-        chart=_chart(digest) if len(digest.periods) > 1 else None,
-        periods=table(digest.periods, periods, len(digest.periods)),
-        maps=[_map(f"board-{number}", heat) for number, heat in enumerate(digest.heat[:MAX_SURFACES])],
-        regions=table(digest.regions, REGIONS) if len(digest.regions) else None,
-        cameras=table(digest.cameras, CAMERAS) if len(digest.cameras) else None,
-    )
 
 
 def _ranged(name: str, heading: str) -> dict[str, Column]:
@@ -43,7 +23,7 @@ def _ranged(name: str, heading: str) -> dict[str, Column]:
 
 
 _PEOPLE = {"passers_by": Column("Passers-by", count), "viewers": Column("Viewers", count)}
-AUDIENCE = {
+_AUDIENCE = {
     "advert": Column("Looking at"),
     **_PEOPLE,
     "views": Column("Views", count),
@@ -52,25 +32,40 @@ AUDIENCE = {
     **_ranged("attention_per_passer_s", "Per passer-by"),
     **_ranged("attention_per_viewer_s", "Per viewer"),
 }
-REGIONS = {
+_REGIONS = {
     "region": Column("Region"),
     "advert": Column("On"),
     "dwell_s": Column("Dwell", duration, bar=True),
     "visits": Column("Visits", count),
     "mean_visit_s": Column("Mean visit", duration),
 }
-CAMERAS = {
-    "camera": Column("Camera"),
-    "device": Column("Device"),
-    "state": Column("Latest state"),
-    "last_seen": Column("Last seen"),
-    "watched_s": Column("Watched", duration),
-    "mean_frames_per_s": Column("Frames/s", "{:.1f}".format),
-    "reconnections": Column("Reconnections", count),
-}
 
 
-def headline(digest: Digest) -> list[tuple[str, str]]:
+def log_page(title: str, digest: Digest, since_s: float | None, until_s: float | None) -> str:
+    ends = {"from": since_s, "until": until_s}
+    period = " ".join(f"{word} {datetime.fromtimestamp(end):%Y-%m-%d %H:%M}" for word, end in ends.items() if end)
+    zone = datetime.now().astimezone().tzname()
+    return render("log.html", title=title, period=period or "the whole log", zone=zone, sections=log_sections(digest))
+
+
+def log_sections(digest: Digest, most_regions: int = MAX_ROWS) -> Markup:
+    cameras = digest.cameras.astype(object).where(digest.cameras.notna(), None)
+    html = render(
+        "log-sections.html",
+        has_people=bool(any(digest.totals.values()) or digest.heat or len(digest.regions)),
+        headline=tiles(_headline(digest)),
+        cameras=cameras.to_dict("records"),
+        audience=table(digest.audience, _AUDIENCE),
+        unit=digest.unit,
+        chart=_chart(digest) if len(digest.periods) > 1 else None,
+        periods=table(digest.periods, {"period": Column(digest.unit.title()), **_PEOPLE}, len(digest.periods)),
+        maps=[_map(f"board-{number}", heat) for number, heat in enumerate(digest.heat[:MAX_SURFACES])],
+        regions=table(digest.regions, _REGIONS, most_regions) if len(digest.regions) else None,
+    )
+    return Markup(html)
+
+
+def _headline(digest: Digest) -> list[tuple[str, str]]:
     totals = digest.totals
     return [
         ("Passers-by", count(totals["passers_by"])),
@@ -81,28 +76,18 @@ def headline(digest: Digest) -> list[tuple[str, str]]:
     ]
 
 
-def period_labels(digest: Digest) -> list[str]:
-    """Without the part of the date that goes without saying."""
-    cut = {"hour": 11 if len(digest.periods) <= 24 else 5, "day": 5, "month": 0}[digest.unit]
-    return [label[cut:] for label in digest.periods["period"]]
-
-
-def board_of(key: str, heat: HeatMap) -> tuple[Board, str]:
-    """The board, and the caption of its map."""
-    board, note = Board(key, heat.surface.size_m, areas=heat.surface.areas), ""
+def _map(key: str, heat: HeatMap) -> Markup:
+    board = Board(key, heat.surface.size_m, areas=heat.surface.areas)
+    caption = f"{heat.label}, {duration(heat.weights_s.sum())} of gaze"
     try:
         board.picture = heat.surface.backdrop()
     except InputError as error:  # the log has the photo's path alone, which may be another device's
-        note = f". Its picture could not be drawn: {error.cause}"
-    return board, f"{heat.label}: {duration(heat.weights_s.sum())} of gaze{note}"
-
-
-def _map(key: str, heat: HeatMap) -> Markup:
-    board, caption = board_of(key, heat)
+        caption += f". Its picture could not be drawn: {error.cause}"
     return board.definition() + board.heat_map(heat.points_m, heat.weights_s, BLUR * max(board.size), caption)
 
 
 def _chart(digest: Digest) -> Markup:
     periods = digest.periods
+    obvious = {"hour": 11 if len(periods) <= 24 else 5, "day": 5, "month": 0}[digest.unit]  # characters of the date
     series = {("passers-by", "other"): list(periods["passers_by"]), ("viewers", "c1"): list(periods["viewers"])}
-    return charts.bars(period_labels(digest), series)
+    return charts.bars([label[obvious:] for label in periods["period"]], series)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -59,10 +59,6 @@ class Board:
         return UNITS / max(self.size)
 
     def definition(self) -> Markup:
-        return piece("board", key=self.key, **self.drawing())
-
-    def drawing(self) -> dict[str, Any]:
-        """Its extent, picture, outlines and rings, in the drawing's units."""
         picture, extent = None, np.multiply(self.size, self._scale)
         if self.picture is not None:
             image = Image.fromarray(self.picture)
@@ -71,20 +67,15 @@ class Board:
             picture = embedded(image, "JPEG", quality=80), *(box * extent).round(1).ravel()
         outlines = "".join(f"M{self._spelt(area)}z" for area in list(self.areas.values())[:MAX_OUTLINES])
         radii = [radius * self._scale for radius in self.rings.values()]
-        return {"extent": extent.round(1).tolist(), "picture": picture, "outlines": outlines, "radii": radii}
+        return piece("board", key=self.key, extent=extent.round(1), picture=picture, outlines=outlines, radii=radii)
 
     def heat_map(self, points: Floats, weights: Floats, blur: float, caption: str, is_small: bool = False) -> Markup:
         """`blur` is the standard deviation of each point's spot, in the points' unit."""
-        image = self.heat_image(points, weights, blur, is_small)
-        return self._map(caption, heat=image, labels=[] if is_small else self.labels())
-
-    def heat_image(self, points: Floats, weights: Floats, blur: float, is_small: bool = False) -> str:
-        """The heat alone, as a data URL."""
         density = heat(points, weights, self.size, blur, HEAT_PX // (1 + is_small))
         image = Image.fromarray(np.rint(density / (density.max() or 1) * 63).astype(np.uint8))
         levels = [np.interp(np.linspace(0, 1, 64) ** 0.7, np.linspace(0, 1, len(_RAMP)), band) for band in _RAMP.T]
         image.putpalette(np.column_stack(levels).astype(np.uint8).tobytes(), "RGBA")
-        return embedded(image, "PNG")
+        return self._map(caption, heat=embedded(image, "PNG"), labels=[] if is_small else self._labels())
 
     def scan_path(self, points: Floats, durations_s: Floats, caption: str) -> Markup:
         """Numbered fixations, each with an area that grows with its duration."""
@@ -97,7 +88,7 @@ class Board:
             "map", key=self.key, extent=np.multiply(self.size, self._scale).round(1), caption=caption, **layers
         )
 
-    def labels(self) -> list[tuple[str, float, float, float]]:
+    def _labels(self) -> list[tuple[str, float, float, float]]:
         """Each one's left, top and greatest width, as shares of the board."""
         areas = self.areas.items() if len(self.areas) <= MAX_LABELS else ()
         boxes = {name: np.array([area.min(axis=0).clip(0), np.ptp(area, axis=0)]) / self.size for name, area in areas}

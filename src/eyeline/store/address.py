@@ -27,6 +27,10 @@ class Address:
     keywords: dict[str, str] = field(default_factory=dict, repr=False)  # libpq's
 
     @property
+    def title(self) -> str:
+        return printable(self.path.stem) if self.path else self.keywords.get("dbname", self.name)
+
+    @property
     def spool(self) -> Path:
         """Where events wait for this log. A new password finds the same place."""
         public = sorted(item for item in self.keywords.items() if item[0] in ("host", "port", "dbname", "options"))
