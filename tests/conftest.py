@@ -15,6 +15,7 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 COMMAND = [sys.executable, "-m", "eyeline"]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 @pytest.fixture(scope="session")
@@ -50,11 +51,10 @@ def browser():
     """Headless Chromium, which reaches for nothing but the pages that it is given."""
     from playwright.sync_api import sync_playwright
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
+    if not CHROMIUM:
         pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from eyeline.pipelines.demo import SAMPLE
 from training.iris import IrisFinder
 from training.render.eyes import Eyes
 from training.render.relief import View, sculpt
-from training.render.sitter import PX_PER_MM, TEXTURE_SIZE_PX, X_MM, Y_MM, measure, texture_window
+from training.render.sitter import PX_PER_MM, TEXTURE_SIZE_PX, X_MM, Y_MM, measure_colours, texture_window
 
 RATE, SECONDS, PANEL_PX = 25, 5, (400, 448)
 # For each portrait: the gaze (yaw, pitch) from each time on, and the time of a blink.
@@ -38,18 +38,7 @@ class Puppet:
         picture = ArrayPicture(self._rgb)
         points_px = Search().in_photo(picture)[0].points_px
         eyes, self._window = IrisFinder()(picture, points_px), texture_window(points_px)
-        # The renderer works in grey, so each colour is a sitter of its own, with the same shape.
-        channels = [measure(ArrayPicture(self._rgb[..., c].copy()), points_px, eyes) for c in range(3)]
-        shapes = channels[0].sockets
-        self._sitters = [
-            replace(
-                sitter,
-                sockets=tuple(
-                    replace(a, iris=b.iris, sclera=b.sclera) for a, b in zip(shapes, sitter.sockets, strict=True)
-                ),
-            )
-            for sitter in channels
-        ]
+        self._sitters = measure_colours(self._rgb, points_px, eyes)
 
     def panel(self, time_s: float, gaze_deg: tuple[float, float], closure: float) -> Pixels:
         view = View(np.eye(3), TEXTURE_SIZE_PX, np.divide(TEXTURE_SIZE_PX, 2), PX_PER_MM)

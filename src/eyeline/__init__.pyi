@@ -5,6 +5,8 @@ from .geometry.camera import Camera as Camera
 from .geometry.planar import Box as Box
 from .looks import Event as Event
 from .looks import Views as Views
+from .pipelines import review as review
+from .pipelines import study as study
 from .pipelines.calibrate import calibrate as calibrate
 from .pipelines.camera import camera as camera
 from .pipelines.clicks import learn_from_clicks as learn_from_clicks
@@ -16,6 +18,8 @@ from .pipelines.demo import demo as demo
 from .pipelines.doctor import doctor as doctor
 from .pipelines.enrol import enrol as enrol
 from .pipelines.fixations import fixations as fixations
+from .pipelines.forget import forget as forget
+from .pipelines.identify import identify as identify
 from .pipelines.measures import audience as audience
 from .pipelines.measures import regions as regions
 from .pipelines.photos import photos as photos

@@ -26,7 +26,8 @@ def read_text(path: AnyPath, max_megabytes: float, what: str) -> str:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(printable(path), error.strerror or str(error)) from error
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    text = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if text is None or not data:
         raise InputError(printable(path), f"not a {what}: it is not text" if data else "the file is empty")
     return str(text)

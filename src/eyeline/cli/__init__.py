@@ -4,16 +4,36 @@ import os
 
 import click
 
-from eyeline.cli import attention, convert, correction, fixations, pointer, report, scenes, studio, tracking, watch
+from eyeline.cli import (
+    attention,
+    convert,
+    correction,
+    fixations,
+    identity,
+    pointer,
+    report,
+    review,
+    scenes,
+    studio,
+    study,
+    tracking,
+    watch,
+)
 from eyeline.version import __version__
 
 JOBS = {
-    title: [command for module in modules for command in vars(module).values() if isinstance(command, click.Command)]
+    title: [
+        command
+        for module in modules
+        for name, command in vars(module).items()
+        if isinstance(command, click.Command) and not name.startswith("_")
+    ]
     for title, modules in {
         "Start here": [studio, tracking],
         "Correct eye contact": [correction],
         "Act on eye contact": [attention, watch, pointer],
         "Learn where people look": [scenes, fixations, report, convert],
+        "Recognise and review": [identity, study, review],
     }.items()
 }
 

@@ -38,7 +38,7 @@ def enrol(
     protect(run.inputs, [profile_path(output)] if output else [])
     for observation in run:
         if enrolment.add(observation) and told != (told := enrolment.hint):
-            prompt(told)
+            prompt(enrolment.hint)
     if len(enrolment.looks) < len(TARGETS) or not all(enrolment.looks) or run.stop.is_set():
         raise EyelineError(f"{run.source.name}: ended before both looks, which take {DURATION_S:g} s")
     return enrolment.profile(output)

@@ -99,8 +99,12 @@ def _eye_samples(samples: pd.DataFrame, unit: str) -> pd.DataFrame:
     if "aim" in samples and unit != "deg":
         is_lost |= samples["aim"].str.lower().isin(["head"])
     samples = samples.assign(**{axis: samples[axis].mask(is_lost) for axis in axes})
-    if "status" in samples and (status := samples["status"].str.lower()).isin(["ok", "blink"]).any():
-        samples = samples.assign(blinking=status.isin(["blink"]))[~status.isin(["no_face"])]
+    if "status" in samples:
+        status = samples["status"].str.lower()
+        seen = set(status.dropna().unique())
+        # A tracker that says only `ok` and `lost` does not tell blinks, so they are left to be inferred.
+        if "blink" in seen or ("ok" in seen and "lost" not in seen):
+            samples = samples.assign(blinking=status.isin(["blink"]))[~status.isin(["no_face"])]
     if "surface" not in samples:
         return samples
     if unit == "deg" or samples["surface"].nunique() < (2 if unit == "px" else 1):

@@ -61,7 +61,7 @@ def photos(
                 sum(bool(face.contact) for face in faces),
             )
             counts = len(faces), looking, statuses.count(Status.BLINK), statuses.count(Status.HEAD_ONLY)
-            ranked.append(RankedPhoto(frame.source, score, *counts))
+            ranked.append(RankedPhoto(observation.source, score, *counts))
             if write_sheet:
                 insort(best, (ranked[-1], thumbnail(frame.picture, faces)), key=lambda entry: _order(entry[0]))
                 del best[SHEET_PHOTOS:]

@@ -1,5 +1,6 @@
 """One pass over a source: decode, find faces and measure them, with the stages overlapped."""
 
+import os
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator
@@ -12,6 +13,7 @@ from eyeline.errors import EyelineError, InputError, InputWarning
 from eyeline.faces.follower import Follower
 from eyeline.faces.mesh import Mesh
 from eyeline.faces.search import Search
+from eyeline.files import AnyPath, printable
 from eyeline.media.frame import Frame
 from eyeline.media.source import Device, Files, open_file
 from eyeline.media.video import Video
@@ -35,6 +37,7 @@ class RunOptions(Options, total=False):
     """The keywords of the functions that read a source for themselves."""
 
     duration_s: float | None  # stop this long after each video's first frame
+    relative_to: AnyPath  # observations name their files from this folder
     reconnect_s: float  # how long a lost camera or stream is waited for
     progress: Shown  # a bar on standard error during long work, or a callback
     stop: threading.Event  # set it, from any thread, to end the run early and keep its results
@@ -51,6 +54,7 @@ class Run:
     def __init__(self, source: Files | Device, **options: Unpack[RunOptions]) -> None:
         self._duration_s = options.pop("duration_s", None) or inf
         self._reconnect_s = options.pop("reconnect_s", RECONNECT_S)
+        self._folder = f"{printable(options.pop('relative_to'))}{os.sep}" if "relative_to" in options else ""
         self._shows_progress = options.pop("progress", False)
         self._on_problem = options.pop("on_problem", warn)
         self.stop = options.pop("stop", threading.Event())
@@ -102,7 +106,7 @@ class Run:
         except EyelineError as error:
             raise InputError(frame.source, str(error)) from error
         faces = measure(frame.picture, meshes, camera, frame.time_s if frame.tick_s else None)
-        return Observation(frame.source, frame.index, frame.time_s, faces, camera)
+        return Observation(frame.source.removeprefix(self._folder), frame.index, frame.time_s, faces, camera)
 
     def _device(self, device: Device, progress: Progress) -> Generator[Generator[_Found]]:
         # No stage runs ahead of the next: a queue would only hold frames until they were late.

@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi.telemetry import TelemetryConfig
 from starlette.requests import ClientDisconnect
 
 from eyeline.errors import EyelineError
@@ -29,8 +30,9 @@ def create_app(source: AnyPath | int | None = None, db: str | None = None) -> Fa
             yield
 
     engine = Engine(source)
-    # FastAPI's own documentation pages would load scripts from elsewhere.
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    # FastAPI's own documentation pages load scripts from elsewhere, and it reports to any collector that OTEL_* names.
+    silent: TelemetryConfig = {"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
+    app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
     app.state.engine, app.state.db = engine, db
     app.add_middleware(Guard)
     for page in (live, calibrate, files, scenes, dashboard):

@@ -128,7 +128,7 @@ class _Checking(_Walking):
         settings = Settings(profile=profile, screen_px=screen_px)
         assert settings.stage
         self._aim, self._plate, self._screen_px = settings.aimer(), settings.stage.targets[0].plate, screen_px
-        self._seen = defaultdict[tuple[float, float], list[tuple[float, float, float]]](list)
+        self._seen = defaultdict[tuple[float, float], list[tuple[float, ...]]](list)
         super().__init__("check", [Step(Mark(0, share), "", *DOT_S) for share in CHECK_SHARES])
 
     def _add(self, observation: Observation, mark: Mark) -> None:

@@ -36,7 +36,7 @@ _TICK_S = Fraction(1, 1000)
 class Choices(BaseModel, frozen=True):
     camera: str | None = None
     profile: Named | None = None
-    strength: float = Field(1.0, ge=0, le=1.5)
+    strength: float = Field(default=1.0, ge=0, le=1.5)
     reading: bool = False
     virtual: bool = False
 

@@ -1,4 +1,4 @@
-"""Only the studio's own pages may talk to it. Any website can make a browser call loopback, so each request is checked."""
+"""Only the studio's own pages may talk to it. Any website can make a browser call loopback."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException

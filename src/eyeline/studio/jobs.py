@@ -5,7 +5,7 @@ import shutil
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Literal
@@ -14,13 +14,8 @@ from pydantic import BaseModel, Field
 
 import eyeline
 from eyeline.errors import EyelineError
-from eyeline.faces.mesh import Mesh
-from eyeline.media.frame import Frame
-from eyeline.media.source import VIDEO_SUFFIXES, locate
-from eyeline.pipelines.measure import Measurer
+from eyeline.media.source import VIDEO_SUFFIXES
 from eyeline.pipelines.run import RunOptions
-from eyeline.pipelines.track import Tracking
-from eyeline.records import Observation
 from eyeline.studio.shared import Named, profile_file, scene_file
 
 MAX_JOBS = 200
@@ -64,6 +59,7 @@ class Job:
         order, lone = self.order, inputs / self.names[0] if len(self.names) == 1 else None
         options: RunOptions = {"stop": self.stop, "on_problem": self._note, "progress": self._advance}
         options["profile"] = profile_file(order.profile) if order.profile else None
+        options["relative_to"] = inputs
         is_video = lone and lone.suffix.lower() in VIDEO_SUFFIXES | {".gif"}
         if order.kind == "photos":
             eyeline.photos(inputs, outputs / "ranking.csv", sheet=outputs / "pictures/best.jpg", **options)
@@ -73,7 +69,7 @@ class Job:
         else:
             options["scene"] = scene_file(order.scene) if order.scene else None
             name, table = lone and f"{lone.stem}-tracked{'.mp4' if is_video else '.jpg'}", outputs / "table.csv"
-            _ByName(locate(lone or inputs), **options).save(table, overlay=outputs / "pictures" / (name or ""))
+            eyeline.track(lone or inputs, **options).save(table, overlay=outputs / "pictures" / (name or ""))
             if not self.stop.is_set():
                 eyeline.report(table, outputs / "report.html", title=lone.name if lone else f"{len(self.names)} files")
 
@@ -91,13 +87,6 @@ class Job:
 
     def _note(self, problem: Exception) -> None:
         self.problems.append(str(problem).replace(f"{self.folder / 'in'}{os.sep}", "").replace(str(self.folder), ""))
-
-
-class _ByName(Tracking):
-    """The table names each file as the user knows it, not by its place in the temporary folder."""
-
-    def _observe(self, frame: Frame, meshes: dict[int, Mesh], measure: Measurer) -> Observation:
-        return replace(super()._observe(frame, meshes, measure), source=Path(frame.source).name)
 
 
 class Jobs(dict[str, Job]):

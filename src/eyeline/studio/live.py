@@ -72,7 +72,7 @@ class _Shutter:
 
 @router.websocket("/frames")
 async def frames(socket: WebSocket) -> None:
-    """The page asks for each frame by naming a view, and gets the newest. So a slow tab drops frames, and never lags."""
+    """The page asks for each frame by naming a view, and gets the newest, so a slow tab drops frames."""
     engine: Engine = socket.app.state.engine
     loop, news, asked = asyncio.get_running_loop(), asyncio.Event(), asyncio.Queue[str](2)
 

@@ -20,6 +20,7 @@ from eyeline.surfaces.stage import Stage, sighting_origin
 MEASURED = Doubt((0.01, 0.01, 0.01), 3, 0.02, 0.001)
 ON_TOP = Doubt((0.015, 0.015, 0.02), 8, 0.35, 0.001)
 ANYWHERE = Doubt((0.25, 0.25, 0.05), 8, 0.8, 0.2, log_prior=-2)
+MISMEASURED = ANYWHERE._replace(log_prior=-30)
 MIRRORED = ANYWHERE._replace(log_prior=-5, is_mirrored=True)
 # When more looks refine a calibration, its weights may move by this share of their first prior.
 REFINING_FREEDOM = 0.5
@@ -62,7 +63,7 @@ class Calibrator:
         looks, plates = self._looks(), [target.plate for target in self.stage.targets]
         freedom = REFINING_FREEDOM if self._prior else 1.0
         is_known = self._prior or self.stage.targets[0].typed
-        found = fit(looks, plates, [MEASURED, ANYWHERE] if is_known else [ON_TOP, ANYWHERE, MIRRORED], freedom)
+        found = fit(looks, plates, [MEASURED, MISMEASURED] if is_known else [ON_TOP, ANYWHERE, MIRRORED], freedom)
         accuracy = self._accuracy(found)
 
         rich = weights(found.looks, found.plates, looks.cues.shape[1], freedom)
