@@ -79,6 +79,7 @@ def cameras(scratch: Path, data: Path, clip: str, count: int, seconds: int) -> N
     sums = health.assign(frames=health["frames_per_s"] * health["duration_s"]).groupby("camera").sum(numeric_only=True)
     rates, cpu_s = sums["frames"] / sums["duration_s"], os.times().children_user + os.times().children_system
     row = {"slowest, frames/s": rates.min(), "mean, frames/s": rates.mean(), "cores used": cpu_s / seconds}
+    row["slowest after the first 5 s"] = health["frames_per_s"][health["start_s"] >= 5].min()
     show(f"{count} cameras for {seconds} s", {clip: row | {"CPU ms a frame": 1000 * cpu_s / sums["frames"].sum()}})
 
 

@@ -13,7 +13,6 @@ from eyeline.scene import TEMPLATES
 from tests.shop import fill, shoppers
 from tests.studio import page, running, studio  # noqa: F401
 
-# ruff: noqa: F811
 expect.set_options(timeout=20_000)
 HOSTILE = "<img src=x onerror=alert(1)>"
 

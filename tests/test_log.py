@@ -40,7 +40,7 @@ DAY_S = 86_400
 
 
 @pytest.fixture
-def server(postgres):  # noqa: F811
+def server(postgres):
     return postgres
 
 
@@ -307,3 +307,12 @@ def test_an_absent_or_lost_camera_comes_back_and_stops_no_other(tmp_path, home, 
     assert abs(rows(tmp_path / "a.db")["at"] - time.time()).max() < 70
     files = [path for folder in (tmp_path, home) for path in folder.rglob("*") if path.is_file()]
     assert "s3cret" not in str(problems[0]) and not any(b"s3cret" in path.read_bytes() for path in files)
+
+
+def test_a_camera_that_never_comes_ends_with_the_duration(cli):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"rtsp://me:s3cret@127.0.0.1:{unused.getsockname()[1]}/live"
+        logged, plain = cli("watch", url, "--db", "a.db", "--duration", "0.5"), cli("watch", url)
+    assert logged.exit_code == plain.exit_code == 1 and "s3cret" not in logged.output + plain.output
+    assert logged.stderr.count("refused") == 1 and list(rows("a.db").state)[-1] == "stopped"

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
+from functools import partial
+from itertools import chain, repeat
 
 from eyeline.errors import InputError
 from eyeline.faces.follower import MEMORY_S
@@ -19,6 +21,10 @@ BACKLOG = 8  # frames that may wait out a scan for new faces, or another camera'
 Step = tuple[float, "Watched", Observation | None]
 
 
+class _NeverCameError(Exception):
+    """The wait for a camera has ended. Its absence has been reported already."""
+
+
 class Watched:
     def __init__(self, run: Run, looks: Looks, start_s: float | None) -> None:
         """`start_s` is the UTC time of a recording's first frame; by default, now."""
@@ -32,18 +38,18 @@ class Watched:
     def steps(self, wait_s: float, on_problem: Callable[[InputError], object], is_alone: bool) -> Generator[Step]:
         """This runs on the camera's own thread. One that is absent is waited for, for `wait_s`."""
         source, time_s = self._run.source, 0.0
+        if isinstance(source, Device):
+            # It is opened only once the networks have loaded, or its first seconds would be dropped.
+            openers = chain([partial(self._awaited, source, wait_s, on_problem)], repeat(source.open))
+            self._run.source = Device(source.name, lambda: next(openers)(), BACKLOG)
         try:
-            if isinstance(source, Device):
-                if not (video := self._awaited(source, wait_s, on_problem)):
-                    yield time_s, self, None
-                    return
-                first = iter([video])
-                self._run.source = Device(source.name, lambda: next(first, None) or source.open(), BACKLOG)
             with closing(self._run.frames()) as frames:
                 for frame, observation in frames:
                     if not frame.tick_s:
                         raise InputError(frame.source, "is a photo, and a look takes time")
                     yield (time_s := observation.time_s), self, observation
+        except _NeverCameError:
+            pass
         except InputError as problem:
             if is_alone:
                 raise
@@ -72,7 +78,7 @@ class Watched:
         is_long = time.monotonic() - self._arrived_s > self._tracks.gone_s
         return self._vitals.silence(round(self.now_s, 3)) + (self._tracks.close() if is_long else [])
 
-    def _awaited(self, device: Device, wait_s: float, on_problem: Callable[[InputError], object]) -> Video | None:
+    def _awaited(self, device: Device, wait_s: float, on_problem: Callable[[InputError], object]) -> Video:
         until_s, is_told = time.monotonic() + wait_s, False
         while True:
             try:
@@ -84,7 +90,7 @@ class Watched:
                     on_problem(InputError(problem.source, f"{problem.cause}; waiting for it"))
                 is_told = True
                 if time.monotonic() >= until_s or self._run.stop.wait(RETRY_S):
-                    return None
+                    raise _NeverCameError from problem
             else:
                 self.is_live = not video.length_s
                 return video
