@@ -1,15 +1,17 @@
 import csv
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eyeline import InputError
 from eyeline.tables.reader import conformed, read_table
-from eyeline.tables.writers import Name, write_frame
+from eyeline.tables.writers import Name, data_frame, table_writer, write_frame
 
 COLUMNS = {"time_s": float, "x_px": float}
 
@@ -121,3 +123,30 @@ def test_our_own_tables_come_back(tmp_path, suffix):
     write_frame(table, tmp_path / f"t{suffix}")
     assert table.region.tolist()[:2] == ["=1+1", "007"]
     pd.testing.assert_frame_equal(read_table(tmp_path / f"t{suffix}", columns).reset_index(drop=True), table)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
+@pytest.mark.parametrize("only", [None, "name", "x"])
+@pytest.mark.parametrize("count", [0, 2000])
+def test_a_whole_table_is_written_as_its_rows_would_be(tmp_path, suffix, only, count):
+    rng = np.random.default_rng(0)
+    sizes = (rng.normal(size=500) * 10.0 ** rng.integers(-12, 22, 500)).tolist()
+    words = ["", "a,b", 'say "hi"', "two\nlines", "\rx", "=1+1", "Zoë", " x "]
+    choices = {
+        "source": (str, words),
+        "name": (Name, words),
+        "n": (int, [0, -3, 2**52]),
+        "x": (float, [*sizes, *[0.0, -0.0, 5.0, 1e-4, 1e9, 999_999_999.0, 1e16, 0.1, np.inf] * 20]),
+        "contact": (bool, [True, False]),
+    }
+    choices = {name: each for name, each in choices.items() if only in (None, name)}
+    columns = {name: kind for name, (kind, _) in choices.items()}
+    rows = [
+        tuple(None if rng.random() < 0.1 else values[rng.integers(len(values))] for _, values in choices.values())
+        for _ in range(count)
+    ]
+    with table_writer(by_rows := tmp_path / f"rows{suffix}", columns) as write:
+        write(rows)
+    write_frame(data_frame(rows, columns), whole := tmp_path / f"whole{suffix}")
+    read = pyarrow.parquet.read_table if suffix == ".parquet" else Path.read_bytes
+    assert read(whole) == read(by_rows)

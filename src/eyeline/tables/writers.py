@@ -4,7 +4,7 @@ import csv
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
@@ -20,7 +20,7 @@ Write: TypeAlias = Callable[[Sequence[Row]], None]
 
 STDOUT = "-"
 FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_ROW_GROUP = 16_384
+_ROW_GROUP, _BULK_ROWS = 16_384, 131_072
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -31,26 +31,39 @@ class Name(str):
 @contextmanager
 def table_writer(target: AnyPath, columns: Columns, format: str | None = None) -> Iterator[Write]:
     """Give a function that adds rows to a file, or to standard output if `target` is "-"."""
-    path = Path(target)
-    format = format or ("csv" if target == STDOUT else FORMATS.get(path.suffix.lower()))
-    if format not in FORMATS.values():
-        raise EyelineError(f"{target}: a table's name should end in .csv, .parquet or .jsonl")
-    with ExitStack() as stack:
-        draft = None if target == STDOUT else stack.enter_context(drafted(path))
+    format = _format(target, format)
+    with _opened(target, format) as file:
         if format == "parquet":
-            sink = stack.enter_context(draft.open("wb")) if draft else sys.stdout.buffer
-            yield stack.enter_context(_parquet(sink, columns))
+            with _parquet(file, columns) as write:
+                yield write
         else:
-            text = stack.enter_context(draft.open("w", encoding="utf-8", newline="")) if draft else sys.stdout
-            write = (_csv if format == "csv" else _json_lines)(text, columns)
+            write = (_csv if format == "csv" else _json_lines)(file, columns)
             yield write
             write([])  # a table without rows still has its header
 
 
+def _format(target: AnyPath, format: str | None) -> str:
+    format = format or ("csv" if target == STDOUT else FORMATS.get(Path(target).suffix.lower(), ""))
+    if format not in FORMATS.values():
+        raise EyelineError(f"{target}: a table's name should end in .csv, .parquet or .jsonl")
+    return format
+
+
+@contextmanager
+def _opened(target: AnyPath, format: str) -> Iterator[Any]:
+    if target == STDOUT:
+        yield sys.stdout.buffer if format == "parquet" else sys.stdout
+        return
+    with (
+        drafted(Path(target)) as draft,
+        draft.open("wb") if format == "parquet" else draft.open("w", encoding="utf-8", newline="") as file,
+    ):
+        yield file
+
+
 def _csv(file: TextIO, columns: Columns) -> Write:
     writer, header = csv.writer(file, lineterminator="\n"), [list(columns)]
-    spelling: dict[type, Callable[[Any], str]] = {str: _as_path, Name: _as_name, bool: json.dumps}
-    special = [(index, spelling[kind]) for index, kind in enumerate(columns.values()) if kind in spelling]
+    special = [(index, _SPELLING[kind]) for index, kind in enumerate(columns.values()) if kind in _SPELLING]
 
     def write(rows: Sequence[Row]) -> None:
         lines: list[list[Any]] = [list(row) for row in rows]
@@ -74,6 +87,9 @@ def _as_name(name: str) -> str:
     return f"'{name}" if name.startswith(FORMULA_STARTS) else name
 
 
+_SPELLING: dict[type, Callable[[Any], str]] = {str: _as_path, Name: _as_name, bool: json.dumps}
+
+
 def _json_lines(file: TextIO, columns: Columns) -> Write:
     def write(rows: Sequence[Row]) -> None:
         file.write("".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows))
@@ -86,14 +102,7 @@ def _json_lines(file: TextIO, columns: Columns) -> Write:
 def _parquet(file: Any, columns: Columns) -> Iterator[Write]:
     import pyarrow.parquet  # slow to import, and most runs do not need it
 
-    kinds = {
-        str: pyarrow.string(),
-        Name: pyarrow.string(),
-        int: pyarrow.int64(),
-        float: pyarrow.float64(),
-        bool: pyarrow.bool_(),
-    }
-    schema = pyarrow.schema({name: kinds[kind] for name, kind in columns.items()})
+    schema = _schema(columns)
     waiting: list[Row] = []
 
     def write(rows: Sequence[Row], least: int = _ROW_GROUP) -> None:
@@ -105,6 +114,13 @@ def _parquet(file: Any, columns: Columns) -> Iterator[Write]:
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         yield write
         write((), least=1)
+
+
+def _schema(columns: Columns) -> Any:
+    import pyarrow  # as above
+
+    kinds = {str: "string", Name: "string", int: "int64", float: "float64", bool: "bool"}
+    return pyarrow.schema({name: kinds[kind] for name, kind in columns.items()})
 
 
 def data_frame(rows: Iterable[Row], columns: Columns) -> "pandas.DataFrame":
@@ -122,7 +138,20 @@ def write_frame(table: "pandas.DataFrame", target: AnyPath, format: str | None =
         str(name): kinds.get(dtype.kind, str if name in ("source", "file") else Name)
         for name, dtype in table.dtypes.items()
     }
-    with table_writer(target, columns, format) as write:
-        for start in range(0, len(table), _ROW_GROUP):
-            part = table.iloc[start : start + _ROW_GROUP]
-            write(list(map(tuple, part.astype(object).where(part.notna(), None).to_numpy().tolist())))
+    format = _format(target, format)
+    with _opened(target, format) as file:
+        if format == "parquet":
+            import pyarrow.parquet  # as above
+
+            cells = [pyarrow.array(column, from_pandas=True) for _, column in table.items()]
+            pyarrow.parquet.write_table(pyarrow.table(cells, list(columns)).cast(_schema(columns)), file)
+            return
+        from eyeline.tables.bulk import csv_lines, json_lines  # as above
+
+        if format == "csv":
+            _csv(file, columns)([])
+        spellings = [_SPELLING.get(kind) for kind in columns.values()]
+        for start in range(0, len(table), _BULK_ROWS):
+            part = table.iloc[start : start + _BULK_ROWS]
+            file.write(csv_lines(part, spellings) if format == "csv" else json_lines(part))
+        file.flush()
