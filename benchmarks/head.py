@@ -16,21 +16,21 @@ from eyeline.formats.openface import HEAD, THEIR_HEAD, THEIR_POSITION, from_trac
 from eyeline.geometry.angles import rotation
 
 
-def xyz_deg(matrices: list[Floats]) -> Floats:
-    return Rotation.from_matrix(matrices).as_euler("XYZ", degrees=True)
+def aflw_misses_deg(turns: list[Floats], truth_deg: Floats) -> Floats:
+    """In that set's own yaw, pitch and roll."""
+    x, y, z = Rotation.from_matrix(turns).as_euler("XYZ", degrees=True).T
+    return abs((truth_deg - np.c_[y, -x, z] + 180) % 360 - 180)
 
 
 def aflw2000(folder: Path) -> None:
     labels = pd.read_csv(folder / "labels.csv")
     table = matched(tracked(folder / "images"), [folder / name for name in labels.file], labels[BOX].to_numpy())
     found = table.head_yaw_deg.notna()
-    x, y, z = xyz_deg([rotation(*angles) for angles in table.loc[found, HEAD].to_numpy()]).T
-    misses = (
-        labels.loc[found, ["aflw_yaw_deg", "aflw_pitch_deg", "aflw_roll_deg"]] - np.c_[y, -x, z] + 180
-    ) % 360 - 180
+    truth = labels.loc[found, ["aflw_yaw_deg", "aflw_pitch_deg", "aflw_roll_deg"]]
+    misses = aflw_misses_deg([rotation(*angles) for angles in table.loc[found, HEAD].to_numpy()], truth)
     rows = {}
     for name, part in {"all": slice(None), "odd rows (not used for choices)": slice(1, None, 2)}.items():
-        means = misses.abs().reindex(labels.index)[part].mean()
+        means = misses.reindex(labels.index)[part].mean()
         rows[name] = {"found %": 100 * found[part].mean(), "mean °": means.mean(), **means}
     show("AFLW2000", rows)
 

@@ -60,6 +60,6 @@ def canonical_face(neutral: Floats, smiling: Floats) -> Floats:
 
 
 if __name__ == "__main__":
-    london, search = Path(sys.argv[1], "london"), Search()
+    london, search = Path(sys.argv[1], "london"), Search(takes_rough=False)
     table = canonical_face(meshes(london / "neutral_front", search), meshes(london / "smiling_front", search))
     np.savetxt(CANONICAL_FACE, table, "%.6f,%.6f,%.6f,%.6f,%d", header="x_m,y_m,z_m,weight,twin")

@@ -16,11 +16,11 @@ MIN_APERTURE_MM = 4.5
 
 
 def load_sitters(folder: Path) -> list[Sitter]:
-    search, irises, sitters = Search(), IrisFinder(), []
+    search, irises, sitters = Search(takes_rough=False), IrisFinder(), []
     for path in tqdm(sorted(folder.rglob("*.jpg")), folder.name, disable=None):
         picture = ArrayPicture(np.asarray(Image.open(path).convert("RGB")))
         for face in search.new_faces(picture, search.plan(picture.size_px, VIDEO_TILE_PX)[:1])[:1]:
-            points_px = (search.fitter.refine(picture, face) or face).points_px
+            points_px = (search.fitter.refine(picture, face)[0] or face).points_px
             sitter = measure(picture, points_px, irises(picture, points_px))
             if min((socket.lower_mm - socket.upper_mm).max() for socket in sitter.sockets) > MIN_APERTURE_MM:
                 sitters.append(sitter)

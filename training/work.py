@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 import cv2
@@ -17,11 +17,11 @@ from tqdm import tqdm
 from eyeline.files import drafted
 from eyeline.pipelines.threads import cores
 from training.gaze.samples import Samples
-from training.render.sitter import Sitter
 from training.sitters import training_sitters
 
 T = TypeVar("T")
-Renderer = Callable[[list[Sitter], list[int], int], Samples]
+People = Callable[[Path], list[Any]]
+Renderer = Callable[[list[Any], list[int], int], Samples]
 SHARD = 2500
 
 
@@ -49,11 +49,14 @@ def kept(path: Path, make: Callable[[], T]) -> T:
 class Renders:
     """Rendered samples, made on every core and read from disk."""
 
-    def __init__(self, renderer: Renderer, count: int, data: Path, work: Path, seed: int) -> None:
-        self.sitters = kept(work / "sitters.pickle", partial(training_sitters, data))
+    def __init__(
+        self, renderer: Renderer, count: int, data: Path, work: Path, seed: int, people: People = training_sitters
+    ) -> None:
+        cast = work / f"{people.__name__}.pickle"
+        self.sitters = kept(cast, partial(people, data))
         shards = range(count // SHARD)
         with ProcessPoolExecutor(cores()) as pool:
-            paths = pool.map(partial(_shard, renderer, work, seed), shards)
+            paths = pool.map(partial(_shard, renderer, cast, seed), shards)
             self._shards = [np.load(path, mmap_mode="r") for path in tqdm(paths, "rendering", len(shards))]
 
     def draw(self, count: int, rng: Generator) -> Samples:
@@ -61,9 +64,9 @@ class Renders:
         return np.concatenate([self._shards[shard][index : index + 1] for shard, index in picks])
 
 
-def _shard(renderer: Renderer, work: Path, seed: int, index: int) -> Path:
-    path = work / f"{renderer.__name__}-{seed}-{index}.npy"
+def _shard(renderer: Renderer, cast: Path, seed: int, index: int) -> Path:
+    path = cast.parent / f"{renderer.__name__}-{seed}-{index}.npy"
     if not path.exists():
         with drafted(path) as draft:
-            np.save(draft, renderer(pickle.loads((work / "sitters.pickle").read_bytes()), [seed, index], SHARD))
+            np.save(draft, renderer(pickle.loads(cast.read_bytes()), [seed, index], SHARD))
     return path

@@ -4,9 +4,13 @@ from .errors import InputWarning as InputWarning
 from .geometry.camera import Camera as Camera
 from .geometry.planar import Box as Box
 from .looks import Event as Event
+from .looks import Health as Health
+from .looks import Passer as Passer
 from .looks import Views as Views
+from .looks import Visit as Visit
 from .pipelines import review as review
 from .pipelines import study as study
+from .pipelines.attend import attend as attend
 from .pipelines.calibrate import calibrate as calibrate
 from .pipelines.camera import camera as camera
 from .pipelines.clicks import learn_from_clicks as learn_from_clicks
@@ -20,6 +24,7 @@ from .pipelines.enrol import enrol as enrol
 from .pipelines.fixations import fixations as fixations
 from .pipelines.forget import forget as forget
 from .pipelines.identify import identify as identify
+from .pipelines.log import log as log
 from .pipelines.measures import audience as audience
 from .pipelines.measures import regions as regions
 from .pipelines.photos import photos as photos

@@ -1,7 +1,9 @@
 """The head's rotation and metric position, from a rigid fit of the mean face to the mesh."""
 
+from math import exp
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from eyeline.arrays import Floats
@@ -28,3 +30,26 @@ def fit_pose(points_px: Floats, camera: Camera) -> Pose:
     depths = 1 + (points_px[:, 2] - points_px[EYE_CORNERS, 2].mean()) / px_per_rad
     fit = fit_similarity(face.points_m, rays * (depths / rays[:, 2])[:, None], face.weights)
     return Pose(fit.rotation, turn @ fit.shift / fit.scale)
+
+
+class HandOver:
+    """Two networks never quite agree on a pose. When one takes over, the difference fades, and nothing jumps."""
+
+    FADE_S, MAX_GAP_S = 0.25, 0.25
+
+    def __init__(self) -> None:
+        self._last: tuple[Floats, bool, float] | None = None
+        self._difference: Floats | None = None
+
+    def __call__(self, view_from_head: Floats, is_rough: bool, time_s: float) -> Floats:
+        if self._last:
+            before, was_rough, before_s = self._last
+            if time_s - before_s > self.MAX_GAP_S:
+                self._difference = None
+            elif is_rough != was_rough:
+                self._difference = cv2.Rodrigues(before @ view_from_head.T)[0].astype(float)
+            if self._difference is not None:
+                self._difference = self._difference * exp((before_s - time_s) / self.FADE_S)
+                view_from_head = np.asarray(cv2.Rodrigues(self._difference)[0], float) @ view_from_head
+        self._last = view_from_head, is_rough, time_s
+        return view_from_head

@@ -30,7 +30,7 @@ def read_labels(path: Path, columns: tuple[str, str]) -> dict[Path, Angles]:
 
 def labelled_faces(labels: dict[Path, Angles]) -> Iterator[tuple[Angles, Picture, Floats]]:
     """The label, picture and mesh of each photo's largest face."""
-    search = Search()
+    search = Search(takes_rough=False)
     for path, angles in tqdm(labels.items(), "finding faces", disable=None):
         photo = read_photo(path)
         if photo is None:

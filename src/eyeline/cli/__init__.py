@@ -5,6 +5,7 @@ import os
 import click
 
 from eyeline.cli import (
+    attend,
     attention,
     convert,
     correction,
@@ -32,7 +33,7 @@ JOBS = {
         "Start here": [studio, tracking],
         "Correct eye contact": [correction],
         "Act on eye contact": [attention, watch, pointer],
-        "Learn where people look": [scenes, fixations, report, convert],
+        "Learn where people look": [scenes, fixations, attend, report, convert],
         "Recognise and review": [identity, study, review],
     }.items()
 }

@@ -1,14 +1,17 @@
 """MediaPipe's face mesh: 468 points in three dimensions, from a crop around one face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import atan2, degrees, hypot
 
 import cv2
 import numpy as np
 
 from eyeline.arrays import Floats, Pixels
 from eyeline.faces.detector import Detection
+from eyeline.faces.rough import Rough
 from eyeline.geometry.landmarks import OUTER_CORNERS, canonical_face
 from eyeline.geometry.planar import Box, Window
+from eyeline.geometry.rigid import fit_similarity
 from eyeline.inference import LiteNetwork
 from eyeline.picture import Picture
 
@@ -25,12 +28,33 @@ class Mesh:
     box: Box
     presence: float  # the logit that the crop holds a face
     look: Floats  # a tiny picture of the face and hair. It tells neighbours apart, not people.
+    rough: Rough | None = None  # if the mesh failed here, and the points are the mean face in this pose
+
+    @classmethod
+    def of(cls, rough: Rough, picture: Picture) -> "Mesh":
+        points_px = rough.points_px
+        mesh = cls(points_px, Box.around(points_px), rough.presence, np.empty(0), rough)
+        return replace(mesh, look=_look(picture.crop_rgb(mesh.window, (192, 192))))
+
+    @property
+    def view_from_head(self) -> Floats:
+        """As if seen from afar, which is enough to choose between networks."""
+        face = canonical_face()
+        return fit_similarity(face.points_m, self.points_px, face.weights).rotation
+
+    @property
+    def turn_deg(self) -> float:
+        """Roughly how far it is turned sideways, from the depths of its eyes."""
+        x, y, z = (self.points_px[OUTER_CORNERS[1]] - self.points_px[OUTER_CORNERS[0]]).tolist()
+        return degrees(atan2(abs(z), hypot(x, y)))
 
     @property
     def window(self) -> Window:
         """Where to cut the next crop of this face."""
         left, right = self.points_px[OUTER_CORNERS]
-        return Window.levelled(self.box.centre_px, MARGIN * self.box.side_px, right - left)
+        # In profile the eyes hide each other, and the line between them may point anywhere.
+        across = self.rough.view_from_head[1::-1, 1] * (1, -1) if self.rough else right - left
+        return Window.levelled(self.box.centre_px, MARGIN * self.box.side_px, across)
 
     def is_same_face(self, other: "Mesh") -> bool:
         return max(self.box.share_inside(other.box), other.box.share_inside(self.box)) > 0.5
@@ -62,18 +86,19 @@ class MeshFitter:
         rough = self.fit(picture, Window.levelled(box.centre_px, MARGIN * box.side_px, detection.across))
         return rough and self.fit(picture, rough.window)
 
-    def refine(self, picture: Picture, mesh: Mesh) -> Mesh | None:
+    def refine(self, picture: Picture, mesh: Mesh) -> tuple[Mesh | None, bool]:
         """Average a plain and a mirrored fit, which cancels the network's slight lean to one side.
 
-        If they disagree, as they do near profile, the mesh is a guess and there is none.
+        Also say whether they agree. Near profile they do not, and the mesh is a guess.
         """
         plain, mirrored = (self.fit(picture, mesh.window, mirrored) for mirrored in (False, True))
         if not (plain and mirrored):
-            return None
-        if np.hypot(*(plain.points_px - mirrored.points_px).T[:2]).mean() > MAX_DISAGREEMENT * mesh.box.side_px:
-            return None
+            return None, False
+        apart_px = np.hypot(*(plain.points_px - mirrored.points_px).T[:2]).mean()
         points_px = (plain.points_px + mirrored.points_px) / 2
-        return Mesh(points_px, Box.around(points_px), mesh.presence, mesh.look)
+        return Mesh(
+            points_px, Box.around(points_px), mesh.presence, mesh.look
+        ), apart_px <= MAX_DISAGREEMENT * mesh.box.side_px
 
 
 def _look(crop: Pixels) -> Floats:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from eyeline.arrays import Pixels
-from eyeline.faces.search import PHOTO_TILE_PX, VIDEO_TILE_PX, Scan, Search
+from eyeline.faces.search import PHOTO_TILE_PX, VIDEO_TILE_PX, Scan, Search, may_hide_tiny_faces
 from eyeline.geometry.planar import Box, Window
 from eyeline.picture import Picture
 
@@ -15,9 +15,9 @@ from eyeline.picture import Picture
 CHECK_S = 0.27
 # Where one face is this small, others may be smaller, so finer tiles are scanned too, though less often.
 # They are also scanned while there is no face at all, and so nothing else to do.
-SMALL_FACE_PX, FINE_CHECK_S = VIDEO_TILE_PX / 10, 1.0
+CROWD_FACE_PX, FINE_CHECK_S, FINEST_CHECK_S = VIDEO_TILE_PX / 10, 1.0, 2.0
 # A part that has not changed cannot have gained a face, but a detector's miss deserves another try.
-STILL_S = 2.0
+STILL_CHECKS, LEAST_STILL_S = 4, 2.0
 # Change is judged on a thumbnail, in which the smallest face that can be found covers about nine cells.
 CELL_PX = 16
 CHANGED_LEVELS = 10
@@ -28,7 +28,7 @@ CHANGED_CELLS = 6
 @dataclass
 class _Beat:
     scan: Scan
-    is_fine: bool
+    every_s: float
     due_s: float = -inf
     scanned_s: float = -inf
     thumbnail: Pixels | None = None
@@ -39,7 +39,11 @@ class Schedule:
         scans = search.plan(size_px, VIDEO_TILE_PX)
         finest_px = min(scan.window.width_px for scan in scans)
         fine = [scan for scan in search.plan(size_px, PHOTO_TILE_PX) if scan.window.width_px < 0.8 * finest_px]
-        self._beats = [_Beat(scan, False) for scan in scans] + [_Beat(scan, True) for scan in fine]
+        self._beats = [
+            _Beat(scan, every_s)
+            for level, every_s in ((scans, CHECK_S), (fine, FINE_CHECK_S), (search.finest(size_px), FINEST_CHECK_S))
+            for scan in level
+        ]
         self._cells = (ceil(size_px[0] / CELL_PX), ceil(size_px[1] / CELL_PX))
         width_px, height_px = np.multiply(self._cells, CELL_PX).tolist()
         self._whole = Window(width_px / 2, height_px / 2, width_px)
@@ -48,9 +52,16 @@ class Schedule:
     def due(self, picture: Picture, time_s: float, known: list[Box]) -> list[Scan]:
         """The scans to run on this frame, in which the `known` faces need no finding."""
         next_s = time_s + max(time_s - self._last_s, 0)
-        self._last_s = time_s
-        is_crowd = any(box.side_px < SMALL_FACE_PX for box in known)
-        beats = [beat for beat in self._beats if next_s > beat.due_s and (is_crowd or not known or not beat.is_fine)]
+        is_first, self._last_s = self._last_s == inf, time_s
+        if is_first:
+            beats = [beat for beat in self._beats if beat.every_s < FINEST_CHECK_S]
+        else:
+            is_crowd = any(box.side_px < CROWD_FACE_PX for box in known)
+            slowest_s = FINEST_CHECK_S if may_hide_tiny_faces(known) else FINE_CHECK_S if is_crowd else CHECK_S
+            beats = [beat for beat in self._beats if next_s > beat.due_s and beat.every_s <= slowest_s]
+            # However many of the slow ones are overdue, they take turns, so that no frame is slow.
+            slow = sorted((beat for beat in beats if beat.every_s > CHECK_S), key=lambda beat: beat.due_s)
+            beats = [beat for beat in beats if beat.every_s == CHECK_S] + slow[: self._slow_a_frame(next_s - time_s)]
         if not beats:
             return []
         thumbnail = picture.crop_grey(self._whole, self._cells)
@@ -60,11 +71,9 @@ class Schedule:
 
         scans = []
         for turn, beat in enumerate(beats, 1):
-            # The first frame gets every scan. They then take turns, so that no frame is slow.
-            beat.due_s = time_s + (FINE_CHECK_S if beat.is_fine else CHECK_S) * (
-                turn / len(beats) if beat.thumbnail is None else 1
-            )
-            if beat.thumbnail is not None and time_s - beat.scanned_s < STILL_S:
+            # The first frame gets all but the finest scans, which then take turns too.
+            beat.due_s = time_s + beat.every_s * (turn / len(beats) if is_first else 1)
+            if beat.thumbnail is not None and time_s - beat.scanned_s < max(STILL_CHECKS * beat.every_s, LEAST_STILL_S):
                 changed = (cv2.absdiff(thumbnail, beat.thumbnail) > CHANGED_LEVELS) & unknown
                 counts = cv2.boxFilter(changed.view(np.uint8), -1, (3, 3), normalize=False)
                 if counts[_cells(beat.scan.window.box)].max() < CHANGED_CELLS:
@@ -72,6 +81,10 @@ class Schedule:
             beat.scanned_s, beat.thumbnail = time_s, thumbnail
             scans.append(beat.scan)
         return scans
+
+    def _slow_a_frame(self, frame_s: float) -> int:
+        """Enough to keep up."""
+        return ceil(frame_s * sum(1 / beat.every_s for beat in self._beats if beat.every_s > CHECK_S))
 
     def revisit(self, box: Box) -> None:
         """Scan around a face that was just lost, whether or not anything changes there."""

@@ -1,14 +1,16 @@
 """Which windows of a picture to show to which detector, so that faces of every size are found."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 
 import numpy as np
 
 from eyeline.faces.detector import Detection, Detector, far_detector, merged, near_detector
 from eyeline.faces.mesh import Mesh, MeshFitter
-from eyeline.geometry.planar import Window
+from eyeline.faces.rough import RoughFitter
+from eyeline.geometry.planar import Box, Window
 from eyeline.picture import Picture
 
 # The far detector sees faces down to about a twentieth of a tile.
@@ -17,8 +19,12 @@ PHOTO_TILE_PX = 400
 # More tiles than this across a picture cost too much; in a larger picture the tiles grow instead.
 MAX_TILES_ACROSS = 6
 TILE_OVERLAP = 0.15
-# Below this the mesh is a guess.
-MIN_FACE_PX = 24
+# These find faces 16 px wide, in pictures of up to 4K.
+FINEST_TILE_PX, MAX_FINEST_TILES_ACROSS = 240, 16
+# Heights. Under the second, the head network must agree that it is a face.
+MIN_FACE_PX, SURE_FACE_PX, SMALL_FACE_PX = 14, 24, 48
+# Without a mesh, two detectors' scores must add up to this.
+ROUGH_EVIDENCE = 1.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +37,14 @@ class Scan:
 
 
 class Search:
-    def __init__(self) -> None:
-        self._near, self._far = near_detector(), far_detector()
+    def __init__(self, takes_rough: bool = True) -> None:
+        """Without `takes_rough`, a head that has no mesh is no face."""
+        self._near, self._far, self._takes_rough = near_detector(), far_detector(), takes_rough
         self.fitter = MeshFitter()
+
+    @cached_property
+    def heads(self) -> RoughFitter:
+        return RoughFitter()
 
     def plan(self, size_px: tuple[int, int], tile_px: float) -> list[Scan]:
         """The whole picture for large faces, then levels of tiles, each a third the size of the last."""
@@ -47,6 +58,10 @@ class Search:
                 return scans
             side_px = min(3 * side_px, whole.width_px)
 
+    def finest(self, size_px: tuple[int, int]) -> list[Scan]:
+        side_px = max(FINEST_TILE_PX, max(size_px) / MAX_FINEST_TILES_ACROSS)
+        return [Scan(self._far, tile) for tile in tiles(size_px, side_px)] if max(size_px) > 1.2 * side_px else []
+
     def around(self, window: Window) -> Scan:
         """A quick look for a face that should be in or near a mesh's window."""
         return Scan(self._near, window._replace(width_px=1.8 * window.width_px))
@@ -54,7 +69,9 @@ class Search:
     def close_score(self, picture: Picture, mesh: Mesh) -> float:
         """A detector's score for a face just where the mesh lies, seen level and close up."""
         window = mesh.window._replace(width_px=1.2 * mesh.window.width_px)
-        return max((found.score for found in self._near(picture, window) if found.box.iou(mesh.box) > 0.45), default=0)
+        # A head in profile is narrow, and the detector's boxes are square.
+        box = window._replace(width_px=0.9 * mesh.box.side_px).box if mesh.rough else mesh.box
+        return max((found.score for found in self._near(picture, window) if found.box.iou(box) > 0.45), default=0)
 
     def new_faces(self, picture: Picture, scans: Iterable[Scan], known: Iterable[Mesh] = ()) -> list[Mesh]:
         """The faces that these scans find, but for those already known."""
@@ -62,28 +79,68 @@ class Search:
         for detection in merged(detection for scan in scans for detection in scan(picture)):
             if any(detection.box.share_inside(face.box) > 0.6 for face in faces):
                 continue
-            mesh = self.fitter.settle(picture, detection)
-            if mesh and not any(map(mesh.is_same_face, faces)) and self._is_face(picture, detection, mesh):
+            if (mesh := self._confirmed(picture, detection)) and not any(map(mesh.is_same_face, faces)):
                 faces.append(mesh)
                 found.append(mesh)
         return found
 
-    def in_photo(self, picture: Picture) -> dict[int, Mesh]:
-        """Every face in a picture that stands alone, numbered from the largest."""
+    def in_photo(self, picture: Picture, boxes: Iterable[Box] | None = None) -> dict[int, Mesh]:
+        """Every face in a picture that stands alone, numbered from the largest; or those in the `boxes`, by box."""
+        if boxes is not None:
+            return {index: mesh for index, box in enumerate(boxes) if (mesh := self.in_box(picture, box))}
         faces = self.new_faces(picture, self.plan(picture.size_px, PHOTO_TILE_PX))
-        faces = [refined for face in faces if (refined := self.fitter.refine(picture, face))]
+        if may_hide_tiny_faces([face.box for face in faces]):
+            faces += self.new_faces(picture, self.finest(picture.size_px), faces)
+        faces = [refined for face in faces if (refined := self._refined(picture, face))]
         return dict(enumerate(sorted(faces, key=lambda face: -face.box.area_px2)))
 
-    def _is_face(self, picture: Picture, detection: Detection, mesh: Mesh) -> bool:
+    def in_box(self, picture: Picture, box: Box) -> Mesh | None:
+        """The face in a box from someone else's detector, which is believed if either network can read it."""
+        if box.share_inside(picture.box) < 0.3:
+            return None
+        # Other detectors box the face, the head, or more. The head network finds the face in any of them.
+        head = Mesh.of(self.heads.settle(picture, box), picture)
+        mesh = self.fitter.fit(picture, head.window)
+        mesh = mesh and self.fitter.fit(picture, mesh.window)
+        if mesh and mesh.box.side_px >= MIN_FACE_PX and mesh.box.share_inside(box) > 0.3:
+            return self._refined(picture, mesh) or head
+        return head if head.presence > 0 else None
+
+    def _refined(self, picture: Picture, face: Mesh) -> Mesh | None:
+        if face.rough:
+            return face
+        mesh, is_sure = self.fitter.refine(picture, face)
+        if is_sure or not self._takes_rough:
+            return mesh if is_sure else None
+        rough = self.heads.settle(picture, face.box)
+        return Mesh.of(rough.joined(mesh.view_from_head) if mesh else rough, picture) if rough.is_sure else None
+
+    def _confirmed(self, picture: Picture, detection: Detection) -> Mesh | None:
+        mesh = self.fitter.settle(picture, detection)
+        if mesh and mesh.box.side_px >= SURE_FACE_PX and self._is_face(picture, detection.score, mesh):
+            return mesh
+        if not self._takes_rough or not (rough := self.heads.settle(picture, detection.box)).is_sure:
+            return None
+        head = Mesh.of(rough, picture)
+        if head.box.share_inside(detection.box) < 0.4 or head.box.side_px < MIN_FACE_PX:
+            return None
+        if mesh and mesh.box.side_px < SURE_FACE_PX and self._is_face(picture, detection.score, mesh):
+            return mesh
+        return head if detection.score + self.close_score(picture, head) > ROUGH_EVIDENCE else None
+
+    def _is_face(self, picture: Picture, score: float, mesh: Mesh) -> bool:
         """Each network alone takes some letters and fists for faces, so three opinions are added up.
 
         A picture has room for many small false faces and few large ones, so small ones need more.
         """
-        if mesh.box.side_px < MIN_FACE_PX:
-            return False
         needed = np.interp(mesh.box.side_px / max(picture.size_px), (0.15, 0.35), (1.4, 0.9))
-        evidence = detection.score + mesh.presence / 20
+        evidence = score + mesh.presence / 20
         return bool(evidence > needed or evidence + self.close_score(picture, mesh) > needed)
+
+
+def may_hide_tiny_faces(known: Collection[Box]) -> bool:
+    """Whether the finest tiles are worth their cost: no face was found, or one was barely large enough."""
+    return not known or any(box.side_px < SMALL_FACE_PX for box in known)
 
 
 def tiles(size_px: tuple[int, int], side_px: float) -> Iterator[Window]:

@@ -18,6 +18,7 @@ class Trail:
     def __init__(self, face_id: int, mesh: Mesh, time_s: float) -> None:
         self.face_id, self.mesh, self.seen_s = face_id, mesh, time_s
         self.keyframe: Keyframe | None = None
+        self.confirmed_s = time_s  # when a detector last saw it
         self._velocity_px_s = np.zeros(2)
         self._look = mesh.look.copy()
 

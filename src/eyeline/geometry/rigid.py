@@ -25,12 +25,17 @@ def fit_similarity(source: Floats, target: Floats, weights: Floats) -> Similarit
     centred = source - source_mean
     weighted = centred * weights[:, None]
     covariance = target.T @ weighted
-    u, _, vt = np.linalg.svd(covariance)
-    if np.linalg.det(u @ vt) < 0:
-        u[:, 2] *= -1
-    rotation = u @ vt
+    rotation = nearest_rotation(covariance)
     scale = float(np.vdot(rotation, covariance) / np.vdot(weighted, centred))
     return Similarity(rotation, scale, target_mean - scale * rotation @ source_mean)
+
+
+def nearest_rotation(matrix: Floats) -> Floats:
+    u, _, vt = np.linalg.svd(matrix)
+    if np.linalg.det(u @ vt) < 0:
+        u[:, 2] *= -1
+    rotation: Floats = u @ vt
+    return rotation
 
 
 def facing(turn_deg: float, tilt_deg: float, roll_deg: float) -> Floats:

@@ -13,7 +13,7 @@ from eyeline.faces.mesh import Mesh
 from eyeline.gaze.reader import EyeReader, Reading
 from eyeline.geometry.angles import camera_from_view, direction, euler_deg
 from eyeline.geometry.camera import Camera
-from eyeline.head import fit_pose
+from eyeline.head import HandOver, fit_pose
 from eyeline.picture import Picture
 from eyeline.pipelines.settings import Settings
 from eyeline.records import Face, Gaze, Head, Look, Status
@@ -22,6 +22,7 @@ from eyeline.smoothing import Envelope, Smoother
 # What changes from frame to frame in a face that holds still.
 ROTATION_JITTER = 0.01  # of the matrix: about 0.4°
 POSITION_JITTER = 0.004  # of the distance
+ROUGH_JITTER = 5  # times those, from the head network
 GAZE_JITTER = 0.22  # of the gaze's uncertainty
 # A blurred blink never looks quite shut, but it is a sudden fall to this share of the usual opening.
 BLINK_SHARE = 0.45
@@ -30,6 +31,7 @@ BLINK_SHARE = 0.45
 class _History:
     def __init__(self) -> None:
         self.rotation, self.position, self.gaze = Smoother(0.08), Smoother(0.08), Smoother(0.12)
+        self.handed_over = HandOver()
         self.contact, self.opening = ContactLatch(), Envelope()
         self.aim: Callable[[Face, float], Look | None] | None = None
         self.seen_s = 0.0
@@ -68,11 +70,17 @@ class Measurer:
     ) -> Face:
         history.seen_s = time_s
         pose = fit_pose(mesh.points_px, camera)
-        view_from_head = history.rotation(pose.view_from_head, time_s, ROTATION_JITTER)
-        position_m = history.position(pose.position_m, time_s, POSITION_JITTER * pose.position_m[2])
+        shake = ROUGH_JITTER if mesh.rough else 1
+        turn = history.handed_over(
+            mesh.rough.view_from_head if mesh.rough else pose.view_from_head, bool(mesh.rough), time_s
+        )
+        view_from_head = history.rotation(turn, time_s, shake * ROTATION_JITTER)
+        position_m = history.position(pose.position_m, time_s, shake * POSITION_JITTER * pose.position_m[2])
         head = Head(*euler_deg(view_from_head), _triple(position_m))
 
-        eyes = self._read_eyes(picture, mesh.points_px, pose.view_from_head)
+        eyes = (
+            Reading(Status.HEAD_ONLY) if mesh.rough else self._read_eyes(picture, mesh.points_px, pose.view_from_head)
+        )
         if eyes.status is not Status.HEAD_ONLY:
             opening = max(each or 0 for each in eyes.each_eye_open)
             if history.opening.share(opening, time_s) < BLINK_SHARE:

@@ -7,13 +7,14 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from math import inf
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from eyeline.errors import EyelineError, InputError, InputWarning
 from eyeline.faces.follower import Follower
 from eyeline.faces.mesh import Mesh
 from eyeline.faces.search import Search
 from eyeline.files import AnyPath, printable
+from eyeline.geometry.planar import Box
 from eyeline.media.frame import Frame
 from eyeline.media.source import Device, Files, open_file
 from eyeline.media.video import Video
@@ -22,6 +23,11 @@ from eyeline.pipelines.progress import Progress, Shown
 from eyeline.pipelines.settings import Options, Settings
 from eyeline.pipelines.threads import ahead, cores, submitted
 from eyeline.records import Observation
+
+if TYPE_CHECKING:
+    import pandas
+
+    from eyeline.tables.boxes import Boxes
 
 RECONNECT_S = 20.0
 # Each photo in hand is held whole, so memory sets this limit before the cores do.
@@ -37,6 +43,7 @@ class RunOptions(Options, total=False):
     """The keywords of the functions that read a source for themselves."""
 
     duration_s: float | None  # stop this long after each video's first frame
+    boxes: "pandas.DataFrame | AnyPath | None"  # from your own detector, in place of ours
     relative_to: AnyPath  # observations name their files from this folder
     reconnect_s: float  # how long a lost camera or stream is waited for
     progress: Shown  # a bar on standard error during long work, or a callback
@@ -58,8 +65,16 @@ class Run:
         self._shows_progress = options.pop("progress", False)
         self._on_problem = options.pop("on_problem", warn)
         self.stop = options.pop("stop", threading.Event())
+        boxes = options.pop("boxes", None)
         self.settings = Settings(**options)  # type: ignore[misc]  # the run's own keys are gone
         self.source = source
+        self._boxes: Boxes | None = None
+        if boxes is not None:
+            from eyeline.tables import boxes as reading  # with pandas, slow to import
+
+            self._boxes = reading.Boxes(boxes)
+            self.settings.files += [Path(boxes)] if isinstance(boxes, str | os.PathLike) else []
+            self._boxes.check([printable(p) for p in source.paths] if isinstance(source, Files) else [source.name])
         self.problems: list[InputError] = []
         self._local = threading.local()
 
@@ -140,7 +155,12 @@ class Run:
 
     def _open(self, path: Path) -> _Found | Video:
         opened = open_file(path)
-        return opened if isinstance(opened, Video) else (opened, self._search().in_photo(opened.picture))
+        if isinstance(opened, Video):
+            return opened
+        return opened, self._search().in_photo(opened.picture, self._given(opened))
+
+    def _given(self, frame: Frame) -> list[Box] | None:
+        return self._boxes.of(frame.source, bool(frame.tick_s)).get(frame.index, []) if self._boxes else None
 
     def _followed(self, frames: Generator[Frame]) -> Generator[_Found]:
         follower, start_s = Follower(self._search()), inf
@@ -149,7 +169,7 @@ class Run:
                 start_s = min(start_s, frame.time_s)
                 if frame.time_s - start_s >= self._duration_s:
                     return
-                yield frame, follower.update(frame.picture, frame.time_s)
+                yield frame, follower.update(frame.picture, frame.time_s, self._given(frame))
 
     def _search(self) -> Search:
         """This thread's own networks."""

@@ -1,13 +1,15 @@
 """The tracker for people who have their own frames."""
 
+from collections.abc import Iterable, Sequence
 from itertools import count
-from math import isfinite
+from math import inf, isfinite
 from typing import Unpack
 
 from eyeline.arrays import Pixels
 from eyeline.errors import EyelineError
 from eyeline.faces.follower import Follower
 from eyeline.faces.search import Search
+from eyeline.geometry.planar import Box
 from eyeline.picture import ArrayPicture, Picture
 from eyeline.pipelines.measure import Measurer
 from eyeline.pipelines.settings import Options, Settings
@@ -24,16 +26,24 @@ class Tracker:
         self._measure = Measurer(self.settings)
         self._frames = count()
 
-    def update(self, image: Pixels | Picture, time_s: float | None = None) -> Observation:
+    def update(
+        self, image: Pixels | Picture, time_s: float | None = None, boxes: Iterable[Sequence[float]] | None = None
+    ) -> Observation:
         """Measure the next frame: an upright RGB, RGBA or grey array, taken at `time_s`.
 
         Without a time the image is a photo: it is searched closely, and nothing is tracked or smoothed.
+        `boxes` (left, top, right, bottom) from your own detector take the place of ours.
         """
         if time_s is not None and not isfinite(time_s):
             raise EyelineError(f"a frame's time should be a number of seconds, not {time_s}")
         picture = image if isinstance(image, Picture) else ArrayPicture(image)
         camera = self.settings.camera_for(picture.size_px)
-        meshes = self._search.in_photo(picture) if time_s is None else self._follower.update(picture, time_s)
+        given = None if boxes is None else [Box(*map(float, box)) for box in boxes]
+        if given and not all(0 < box.area_px2 < inf for box in given):
+            raise EyelineError("a box is left, top, right, bottom, with right and bottom the larger")
+        meshes = (
+            self._search.in_photo(picture, given) if time_s is None else self._follower.update(picture, time_s, given)
+        )
         return Observation(
             "", next(self._frames), time_s or 0.0, self._measure(picture, meshes, camera, time_s), camera
         )

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -134,7 +135,7 @@ class Engine:
                 stop.set()
 
     def _pump(self, frames: Generator[Frame], outlet: ExitStack) -> None:
-        corrector, made_for, send, last_s = None, None, None, -inf
+        corrector, made_for, send, times_s = None, None, None, deque[float](maxlen=45)
         for frame in frames:
             choices = self.choices
             path = profile_file(choices.profile) if choices.profile else None
@@ -153,8 +154,9 @@ class Engine:
             if not self.choices.virtual:
                 send = outlet.close()  # type: ignore[func-returns-value]
             self._act(frame, corrector.observation)
-            self.rate_hz += (1 / max(time.monotonic() - last_s, 1 / 240) - self.rate_hz) / 15
-            self.latest, last_s = Moment(frame, corrector.observation, corrected), time.monotonic()
+            times_s.append(time.monotonic())
+            self.rate_hz = (len(times_s) - 1) / max(times_s[-1] - times_s[0], 1e-3)
+            self.latest = Moment(frame, corrector.observation, corrected)
             self._wake()
 
     def _act(self, frame: Frame, observation: Observation) -> None:
