@@ -1,1 +1,88 @@
 """`study`."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eyeline.cli.job import job, live_job, screen_option
+
+_folder = click.argument("folder", metavar="DIR")
+_gaze = click.option("--gaze", metavar="EXPORTS", help="Another tracker's export, or a folder of them.")
+
+
+def _pipeline() -> Any:
+    return import_module("eyeline.pipelines.study")  # too heavy for `--help`
+
+
+@click.group()
+def study() -> None:
+    """Study where people look when they recognise faces."""
+
+
+@study.command("new")
+@click.argument("faces")
+@_folder
+@click.option("--trials", type=int, metavar="N", help="In each easy and hard set.  [default: 6]")
+@click.option("--seed", type=int, metavar="N", help="Another number draws other trials.  [default: 0]")
+@job
+def _new(folder: str, **options: Any) -> None:
+    """Make stimuli and trials in DIR.
+
+    FACES holds a folder of photos for each person.
+    """
+    _pipeline().new(folder=folder, **options)
+    click.echo(f"Put your own consent text and questions in {Path(folder, 'study.toml')}, then use `study run`.")
+
+
+@study.command("run")
+@_folder
+@click.argument("source", metavar="[INPUT]", required=False)
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="On 127.0.0.1.  [default: 8717]")
+@click.option("--browser/--no-browser", default=True, help="Open it in the browser.  [default: browser]")
+@live_job
+def _run(progress: bool, on_problem: object, **options: Any) -> None:
+    """Open the studio, to run participants.
+
+    INPUT is a camera's number or a stream's URL, if it is not the first camera.
+    """
+    _pipeline().run(on_ready=lambda url: click.echo(f"The study is at {url} until Ctrl-C."), **options)
+
+
+@study.command("analyse")
+@_folder
+@_gaze
+@screen_option
+@job
+def _analyse(folder: str, **options: Any) -> None:
+    """Map fixations on the faces' blocks, by group."""
+    _pipeline().analyse(folder, **options)
+    click.echo(f"Wrote {Path(folder, 'results', 'analysis.html')}, and its tables beside it.")
+
+
+@study.command("recognise")
+@_folder
+@click.argument("faces")
+@_gaze
+@screen_option
+@job
+def _recognise(folder: str, **options: Any) -> None:
+    """See if those fixations help LBP and HOG.
+
+    FACES holds a folder of photos for each person, on which the recognisers are tried.
+    """
+    from eyeline.reports.study import verdict
+
+    click.echo(verdict(_pipeline().recognise(folder, **options)))
+    click.echo(f"Wrote {Path(folder, 'results', 'recognition.html')}, and its table beside it.")
+
+
+@study.command("withdraw")
+@_folder
+@click.argument("code")
+@job
+def _withdraw(folder: str, code: str, **_: object) -> None:
+    """Erase a participant, such as P003."""
+    _pipeline().withdraw(folder, code)
+    click.echo(f"Erased {code}, and the results that drew on them. Erase any other tracker's recording yourself.")

@@ -15,6 +15,7 @@ from eyeline.errors import EyelineError
 from eyeline.files import AnyPath, home
 from eyeline.profile import profile_names
 from eyeline.studio import calibrate, dashboard, files, live, scenes
+from eyeline.studio import study as studies
 from eyeline.studio.engine import Engine
 from eyeline.studio.guard import MAX_UPLOAD_MEGABYTES, Guard
 from eyeline.studio.jobs import Jobs
@@ -23,7 +24,7 @@ STATIC = Path(__file__).with_name("static")
 SHARED_STYLE = Path(__file__).parents[1] / "reports" / "templates" / "page.css"
 
 
-def create_app(source: AnyPath | int | None = None, db: str | None = None) -> FastAPI:
+def create_app(source: AnyPath | int | None = None, db: str | None = None, study: AnyPath | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with closing(engine), closing(Jobs()) as app.state.jobs:
@@ -34,8 +35,9 @@ def create_app(source: AnyPath | int | None = None, db: str | None = None) -> Fa
     silent: TelemetryConfig = {"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
     app.state.engine, app.state.db = engine, db
+    app.state.studies = studies.Studies(study)
     app.add_middleware(Guard)
-    for page in (live, calibrate, files, scenes, dashboard):
+    for page in (live, calibrate, files, scenes, dashboard, studies):
         app.include_router(page.router)
 
     @app.exception_handler(EyelineError)

@@ -22,12 +22,16 @@ def serve(
     *,
     port: int = PORT,
     db: str | None = None,
+    study: AnyPath | None = None,
     browser: bool = True,
     stop: threading.Event | None = None,
     on_ready: Callable[[str], object] = print,
 ) -> None:
-    """Run until `stop` is set. `source` adds a stream or a video to the cameras, and port 0 takes any that is free."""
-    stop, app = stop or threading.Event(), create_app(source, db)
+    """Run until `stop` is set. `source` adds a stream or a video to the cameras, and port 0 takes any that is free.
+
+    `study` is the folder of a study to open.
+    """
+    stop, app = stop or threading.Event(), create_app(source, db, study)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules then do not load
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -46,6 +50,7 @@ def serve(
     # On a thread of its own, the server leaves the signals to the caller.
     with listener, ThreadPoolExecutor(1, "eyeline-studio") as pool:
         running, url = pool.submit(server.run, [listener]), f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        url += "#study" if study else ""
         try:
             on_ready(url)
             if browser:
