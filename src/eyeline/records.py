@@ -81,6 +81,7 @@ class Face:
     contact: bool | None = None
     look: Look | None = None  # with a scene or a calibrated profile
     cues: Cues | None = field(default=None, repr=False, compare=False)
+    person: int | None = None  # with `identity`: from 1, and the same when they come back
 
     @property
     def eyes_m(self) -> Floats:

@@ -1,1 +1,60 @@
-"""`identity`."""
+"""`identify` and `forget`."""
+
+from typing import Any
+
+import click
+
+import eyeline
+from eyeline.cli.job import Command, Number, duration_option, job
+from eyeline.tables.writers import STDOUT
+
+
+def identity_options(command: Command) -> Command:
+    identity = click.option("--identity", is_flag=True, help="Recognise people who come back, and add `person`.")
+    remember = click.option(
+        "--remember-days",
+        type=Number(min=0, min_open=True),
+        metavar="N",
+        help="How long a template is kept after its person was last recognised.  [default: 1]",
+    )
+    return identity(remember(command))
+
+
+@click.command()
+@click.argument("probes")
+@click.option("--gallery", required=True, metavar="DIR", help="A folder of photos for each person, named for them.")
+@click.option(
+    "-o", "--output", metavar="TABLE", default=STDOUT, help="A .csv, .parquet or .jsonl file.  [default: -, as CSV]"
+)
+@click.option(
+    "--false-match-rate",
+    type=Number(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="How often a stranger may be given a name.  [default: 0.01]",
+)
+@duration_option
+@job
+def identify(**options: Any) -> None:
+    """Name the faces in photos and videos from a gallery.
+
+    PROBES is a photo, a video or a folder.
+    """
+    faces = [each for each in eyeline.identify(**options) if each.nearest]
+    click.echo(f"Named {sum(bool(each.match) for each in faces):,} of {len(faces):,} faces.", err=True)
+
+
+@click.command()
+@click.argument("person", required=False, type=click.IntRange(1, 2**31 - 1))
+@click.option("--photo", metavar="FILE", help="In place of PERSON: a photo of them alone.")
+@click.option(
+    "--db", metavar="URL", help="A SQLite file or a postgresql:// URL.  [default: log.db in eyeline's folder]"
+)
+@job
+def forget(stop: object, on_problem: object, progress: bool, **options: Any) -> None:
+    """Erase a person, with all their rows, from the log.
+
+    PERSON is the number that `--identity` gave them.
+    """
+    erased = eyeline.forget(**options)
+    people = " and ".join(map(str, erased.people))
+    click.echo(f"{erased.name}: erased person {people}, with {erased.events:,} rows", err=True)

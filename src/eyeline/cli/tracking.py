@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import eyeline
+from eyeline.cli.identity import identity_options
 from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking_options
 
 
@@ -25,6 +26,14 @@ from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking
     help="Send the head's pose to opentrack.  [alone: 127.0.0.1:4242]",
 )
 @tracking_options
+@identity_options
+@click.option(
+    "--db",
+    is_flag=False,
+    flag_value="",
+    metavar="[URL]",
+    help="With --identity: keep templates in this log, and share its numbers.  [alone: log.db in eyeline's folder]",
+)
 @click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
 @duration_option
 @click.option("--reconnect", "reconnect_s", **SECONDS, help="How long to wait for a lost stream.  [default: 20]")
@@ -37,6 +46,7 @@ def track(
     overlay: str | None = None,
     lsl: str | bool = False,
     opentrack: str | bool = False,
+    db: str | None = None,
     **options: Any,
 ) -> None:
     """Track faces, heads and gaze into a table.
@@ -44,7 +54,7 @@ def track(
     INPUT is a video, a photo, a folder, a camera number or a stream's URL.
     """
     table = output or (None if show or overlay or lsl or opentrack else "-")
-    eyeline.track(source, **options).save(
+    eyeline.track(source, db=db or db is not None, **options).save(
         table, format=format, overlay=overlay, show=show, lsl=lsl, opentrack=opentrack
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import eyeline
+from eyeline.cli.identity import identity_options
 from eyeline.cli.job import SECONDS, Command, Number, duration_option, job, live_job, model_option, profile_option
 from eyeline.files import protect
 from eyeline.tables.writers import STDOUT, Columns, Name, table_writer
@@ -61,6 +62,7 @@ def period_options(command: Command) -> Command:
 @click.option("--start", metavar="TIME", help="When the recordings began, for the log.  [default: now]")
 @click.option("--min-look", "min_look_s", **SECONDS, help="A shorter glance is not a look.  [default: 0.3]")
 @click.option("--max-gap", "max_gap_s", **SECONDS, help="A shorter break does not end a look.  [default: 0.7]")
+@identity_options
 @duration_option
 @profile_option
 @model_option
@@ -96,6 +98,7 @@ def watch(
     )
     protect(watching.inputs, [Path(path) for path in (output, summary) if path and path != STDOUT])
     columns = EVENT_COLUMNS | (DETAIL_COLUMNS if watching.is_detailed else {})
+    columns |= {"person": int} if options["identity"] else {}
     with ExitStack() as stack:
         write_events = stack.enter_context(table_writer(output, columns, "jsonl" if output == STDOUT else None))
         write_views = summary and stack.enter_context(table_writer(summary, VIEW_COLUMNS))

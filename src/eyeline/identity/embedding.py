@@ -31,11 +31,20 @@ class Embedder:
 
     def chip(self, picture: Picture, landmarks_px: Floats) -> Pixels:
         """The face, levelled and scaled as the network expects: 150 × 150, RGB."""
-        return picture.crop_rgb(chip_window(landmarks_px), (CHIP_PX, CHIP_PX))
+        return cut_chip(picture, landmarks_px)
 
     def __call__(self, chips: Sequence[Pixels]) -> Floats:
         """One row a chip. Rows are compared by their Euclidean distance."""
         return np.array([self._network(chip) for chip in chips], np.float32).reshape(-1, SIZE)
+
+    def template(self, chips: Sequence[Pixels]) -> Floats:
+        """One embedding for several views of a face."""
+        mean: Floats = self(chips).mean(axis=0)
+        return mean
+
+
+def cut_chip(picture: Picture, landmarks_px: Floats) -> Pixels:
+    return picture.crop_rgb(chip_window(landmarks_px), (CHIP_PX, CHIP_PX))
 
 
 def chip_window(landmarks_px: Floats) -> Window:
@@ -44,14 +53,18 @@ def chip_window(landmarks_px: Floats) -> Window:
     return Window(float(centre.real), float(centre.imag), float(abs(across)), float(np.angle(across)))
 
 
-@cache
-def _network() -> ResNet:
+def weights_path() -> Path:
     # The package cannot be imported: it needs pkg_resources, which setuptools has dropped.
     package = find_spec("face_recognition_models")
     if not (package and package.origin):
         advice = 'install the `identity` extra: `pip install ".[identity]"` in the checkout'
         raise MissingError("face-recognition-models is not installed", advice)
-    path = Path(package.origin).with_name("models") / "dlib_face_recognition_resnet_model_v1.dat"
+    return Path(package.origin).with_name("models") / "dlib_face_recognition_resnet_model_v1.dat"
+
+
+@cache
+def _network() -> ResNet:
+    path = weights_path()
     try:
         return ResNet(path.read_bytes())
     except (OSError, ValueError) as error:

@@ -8,21 +8,24 @@ State: TypeAlias = Literal["ok", "lost", "reconnected", "stopped"]
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A look at the lens that starts or ends, or a change in which camera has the focus (None for none).
+    """A look at the lens that starts or ends, a change in which camera has the focus (None for none), or a face that
+    has been recognised.
 
     The other kinds are subclasses.
     """
 
-    kind: Literal["start", "end", "focus", "view", "visit", "pass", "health", "heat"]
+    kind: Literal["start", "end", "focus", "view", "visit", "pass", "health", "heat", "person"]
     camera: str | None
     face_id: int | None
     start_s: float
     end_s: float | None = None
     duration_s: float | None = None
+    person: int | None = field(default=None, kw_only=True)  # with `identity`, once the face is recognised
 
     def values(self) -> dict[str, Any]:
         """The fields that are printed and hooked. The bulky ones are for the log alone."""
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        return {name: value for name, value in values.items() if name != "person" or value}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

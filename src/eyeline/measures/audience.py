@@ -77,12 +77,21 @@ def _people(recording: Recording, attending: pd.Series, looks: pd.DataFrame) -> 
     is_photo = people["present_s"].isna()
     is_blind = not recording.canvases and not recording.samples["contact"].count()  # nobody's attention is known
     viewer = (totals["size"] > 0) | (is_photo & attending.groupby(person).any())
-    return people[["first_s", "last_s", "present_s"]].assign(
+    by_clip = people[["first_s", "last_s", "present_s"]].assign(
         measured=recording.samples["measured"].groupby(person).any(),
         viewer=viewer.astype("boolean").mask(np.full(len(people), is_blind)),
         looks=totals["size"].astype("Int64").mask(is_photo | is_blind),
         attention_s=totals["sum"].astype("float64").mask(is_photo | is_blind),
     )
+    return _once_each(by_clip, people["identity"]) if "identity" in people else by_clip
+
+
+def _once_each(people: pd.DataFrame, identity: pd.Series) -> pd.DataFrame:
+    """Someone who was recognised in several of a table's sources counts in the first, with the times of all."""
+    numbers = people.index.to_series()
+    each = people.groupby(numbers.groupby(identity).transform("min").fillna(numbers).astype(int))
+    sums = each[["present_s", "looks", "attention_s"]].sum(min_count=1)
+    return each.first().assign(**sums, **each[["measured", "viewer"]].max())
 
 
 def _totals(people: pd.DataFrame) -> dict[str, float]:

@@ -16,6 +16,7 @@ from eyeline.looks.vitals import EVERY_S
 from eyeline.measures.audience import LENS
 from eyeline.measures.canvas import Canvas
 from eyeline.measures.intervals import mean_of_sums, share
+from eyeline.measures.returns import Passages, returners, surplus_by_quarter, surplus_by_target
 from eyeline.scene import Scene, Surface
 from eyeline.store import totals
 from eyeline.store.schema import sources
@@ -65,6 +66,9 @@ def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
     for (measure, source, surface, item), values in sums.items():
         if target := places.get((source, surface)):
             target.sums[measure][item] = np.add(target.sums[measure].get(item, _NONE), values)
+    returned = returners(connection, since_s, until_s)
+    _count_once(places, returned)
+    surplus = surplus_by_quarter(returned)
     targets = list({target.label: target for target in places.values()}.values())
     audience = pd.DataFrame([_audience(target) for target in targets])
     regions = pd.DataFrame(
@@ -76,13 +80,13 @@ def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
         columns=["advert", "region", "visits", "dwell_s", "mean_visit_s"],
     ).sort_values("dwell_s", ascending=False, ignore_index=True)
     headline = {
-        "passers_by": sum(values[0] for key, values in sums.items() if key[0] == "pass"),
-        "viewers": sum(values[0] for key, values in sums.items() if key[0] == "viewer"),
+        "passers_by": sum(values[0] for key, values in sums.items() if key[0] == "pass") - surplus["pass"].total(),
+        "viewers": sum(values[0] for key, values in sums.items() if key[0] == "viewer") - surplus["viewer"].total(),
         "views": sum(target.total("view")[0] for target in targets),
         "viewing_s": sum(target.total("view")[1] for target in targets),
     }
     heat = [_heat(target, target.surface) for target in targets if target.surface and target.sums["heat"]]
-    periods, unit = _periods(connection, since_s, until_s)
+    periods, unit = _periods(connection, since_s, until_s, surplus)
     return Digest(headline, audience, regions, periods, unit, _cameras(known, active, sums), heat)
 
 
@@ -100,6 +104,17 @@ def _targets(active: list[Any], sums: totals.Sums) -> dict[tuple[str, str], _Tar
             targets[key].passers_by += int(sums.get(("pass", source["id"], "", ""), _NONE)[0])
             places[source["id"], name] = targets[key]
     return places
+
+
+def _count_once(places: dict[tuple[str, str], _Target], returned: list[Passages]) -> None:
+    labels, by_label = defaultdict[str, dict[str, str]](dict), {target.label: target for target in places.values()}
+    for (source, surface), target in places.items():
+        labels[source][surface] = target.label
+    for passages in returned:
+        for label, passers_by, attention in surplus_by_target(passages, labels):
+            target = by_label[label]
+            target.passers_by -= passers_by
+            target.sums["attention"][""] = np.subtract(target.total("attention"), attention)
 
 
 def _audience(target: _Target) -> dict[str, object]:
@@ -122,9 +137,14 @@ def _heat(target: _Target, surface: Surface) -> HeatMap:
     return HeatMap(target.label, surface, points_m, np.array(list(target.sums["heat"].values()))[:, 1])
 
 
-def _periods(connection: Connection, since_s: float, until_s: float) -> tuple[pd.DataFrame, str]:
+def _periods(
+    connection: Connection, since_s: float, until_s: float, surplus: dict[str, Counter[int]]
+) -> tuple[pd.DataFrame, str]:
     """From the first period in which anyone came to the last. People count in the one in which they came."""
-    counts = {name: totals.quarters(connection, since_s, until_s, name) for name in ("pass", "viewer")}
+    counts = {
+        name: Counter(totals.quarters(connection, since_s, until_s, name)) - surplus[name]
+        for name in ("pass", "viewer")
+    }
     if not counts["pass"]:
         return pd.DataFrame(columns=["period", "passers_by", "viewers"]), "hour"
     first, last = (datetime.fromtimestamp(end(counts["pass"])) for end in (min, max))

@@ -24,7 +24,7 @@ OPTIONAL: Columns = {
     **dict.fromkeys(("frame", "face_id"), int),
     **dict.fromkeys(("gaze_yaw_deg", "gaze_pitch_deg", "gaze_sd_deg", "screen_x_px", "screen_y_px"), float),
     **dict.fromkeys(("surface_x_m", "surface_y_m", "region_probability"), float),
-    **dict.fromkeys(("surface", "region"), Name),
+    **dict.fromkeys(("surface", "region", "person"), Name),
     "contact": bool,
 }
 WHO = ["recording", "source", "face_id"]

@@ -55,7 +55,7 @@ def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that have a face, by `person` and then by time, and a row for each person."""
     rows = rows[~says(rows, "status", Status.NO_FACE)]
     if "face_id" in rows and rows["face_id"].notna().any():
-        rows = rows[rows["face_id"].notna()]
+        rows = _recognised(rows[rows["face_id"].notna()])
     else:
         rows = rows.assign(face_id=0)
     person = rows.groupby(["clip", "face_id"]).ngroup().to_numpy()
@@ -64,7 +64,25 @@ def people_of(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     each = samples.groupby("person")
     people = each.agg(clip=("clip", "first"), face_id=("face_id", "first"), first_s=("time_s", "first"))
     people = people.assign(last_s=each["time_s"].last(), present_s=each["weight_s"].sum(min_count=1))
-    return samples.drop(columns="face_id"), people
+    if "identity" in samples:
+        people["identity"] = each["identity"].first()
+    return samples.drop(columns=["face_id", "identity"], errors="ignore"), people
+
+
+def _recognised(rows: pd.DataFrame) -> pd.DataFrame:
+    """The table's `person` becomes `identity`, and each one's tracks in a clip take the id of their first."""
+    if "person" not in rows or rows["person"].isna().all():
+        return rows
+    track = [rows["clip"], rows["face_id"]]
+    numbers = pd.Series(pd.factorize(rows["person"])[0] + 1, rows.index)  # a user's own table may have names
+    identity = numbers.mask(numbers == 0).groupby(track).ffill().groupby(track).bfill()
+    # Filling must not make one person of two faces in a frame.
+    is_doubled = pd.concat([rows["frame"], identity], axis=1).duplicated(keep=False) & (numbers == 0)
+    identity = identity.mask(is_doubled)
+    face_id = rows["face_id"].groupby([rows["clip"], identity]).transform("first").fillna(rows["face_id"])
+    # A track that passed from one person to another would give both one id, so the later one gets a new one.
+    turn = identity.fillna(0).groupby([rows["clip"], face_id]).rank(method="dense") - 1
+    return rows.assign(identity=identity, face_id=(face_id + turn * (face_id.max() + 1)).astype("Int64"))
 
 
 def says(rows: pd.DataFrame, column: str, *words: str) -> NDArray[np.bool_]:

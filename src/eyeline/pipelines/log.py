@@ -16,6 +16,7 @@ from eyeline.pipelines.progress import Progress
 from eyeline.store.address import address_of
 from eyeline.store.changes import deliver, expire
 from eyeline.store.database import Database
+from eyeline.store.people import expire_templates
 from eyeline.store.schema import Moment, events
 from eyeline.store.spool import Spool
 from eyeline.tables.writers import STDOUT, Columns, Name, table_writer
@@ -59,13 +60,15 @@ def log(
 
 @contextmanager
 def opened(db: AnyPath | None) -> Iterator[Database]:
-    """The log, with whatever a `watch` on this computer left waiting for it."""
+    """The log, with whatever a `watch` on this computer left waiting for it, and without expired templates."""
     address = address_of(db)
     if address.spool.exists():
         with closing(Spool(address.spool)) as spool, closing(Database(address, create=True)) as database:
             while deliver(spool, database):
                 pass
     with closing(Database(address)) as database:
+        database.check()
+        expire_templates(database)
         yield database
 
 

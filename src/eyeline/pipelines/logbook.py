@@ -32,14 +32,16 @@ class Logbook:
     keep_s: float | None = None
 
     def kept(
-        self, batches: Iterable[Batch], scenes: Mapping[str, "Scene | None"], on_problem: Callable[[InputError], object]
+        self,
+        batches: Iterable[Batch],
+        scenes: Mapping[str, "Scene | None"],
+        runs: Mapping[str, str],
+        on_problem: Callable[[InputError], object],
     ) -> Generator[Event]:
         from eyeline.store.courier import Courier  # loads SQLAlchemy, which a plain `watch` should not wait for
 
         device = _text(self.device or socket.gethostname())
         sources = {camera: source_record(device, camera, scene) for camera, scene in scenes.items()}
-        # Face ids start again with each run, so a track's key has a part that does not.
-        runs = {camera: secrets.token_hex(8) for camera in scenes}
         courier, held = Courier(self.address, device, self.keep_s), deque[tuple[int, float, list[Event]]]()
         try:
             courier.add(list(sources.values()))

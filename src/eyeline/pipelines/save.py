@@ -16,9 +16,10 @@ from eyeline.media.writer import rgb_writer
 from eyeline.outlets.lsl import NAME, lsl_outlet
 from eyeline.outlets.opentrack import opentrack_outlet
 from eyeline.pipelines.clock import Clock
+from eyeline.pipelines.recognise import Labeller, Recognition
 from eyeline.pipelines.run import Run
 from eyeline.tables.sidecar import sidecar_path, write_sidecar
-from eyeline.tables.track import COLUMNS, rows
+from eyeline.tables.track import layout
 from eyeline.tables.writers import STDOUT, table_writer
 
 
@@ -30,6 +31,7 @@ def save(
     show: bool,
     lsl: str | bool,
     opentrack: str | bool,
+    recognition: Recognition | None,
 ) -> None:
     if overlay and isinstance(run.source, Files) and run.source.is_folder:
         run.source = _without(run.source, Path(overlay))
@@ -48,7 +50,9 @@ def save(
         if lsl is not False:
             outlets.append(stack.enter_context(lsl_outlet(NAME if lsl is True else lsl)))
         clock = Clock(source, run.stop, paces=bool(outlets))
-        write = table and stack.enter_context(table_writer(table, COLUMNS, format))
+        columns, rows = layout(with_people=bool(recognition))
+        write = table and stack.enter_context(table_writer(table, columns, format))
+        labeller = recognition and Labeller(stack.enter_context(recognition.started(run.report)))
         views = (
             [stack.enter_context(_overlay_writer(overlays, protection if source.is_folder else None))]
             if overlays
@@ -62,19 +66,23 @@ def save(
                 age_s = clock.tick(frame)
                 for send in outlets:
                     send(observation, age_s)
-                if write:
-                    write(rows(observation))
+                for known in labeller.update(frame, observation) if labeller else [observation]:
+                    if write:
+                        write(rows(known))
                 if views:
                     rgb = annotate(frame.picture.rgb(), observation.faces)
                     for view in views:
                         view(rgb, frame)
         except (KeyboardInterrupt, BrokenPipeError) as error:
             interrupt = error  # held back, so that the outputs are finished and kept
+        if labeller and (last := labeller.close()) and write:
+            write([row for known in last for row in rows(known)])
         if not cameras:
             raise interrupt or InputError(source.name, "no frame was read, so nothing was written")
         stopped = bool(interrupt) or run.stop.is_set()
     if table_file and table_file.is_file():
-        write_sidecar(table_file, run.settings.describe(), cameras, run.problems, stopped, clock.started_at)
+        settings = {**run.settings.describe(), **({"identity": True} if recognition else {})}
+        write_sidecar(table_file, settings, cameras, run.problems, stopped, clock.started_at)
     if interrupt:
         raise interrupt
 

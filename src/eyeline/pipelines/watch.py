@@ -2,6 +2,7 @@
 
 import heapq
 import os
+import secrets
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -15,8 +16,10 @@ from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, protect
 from eyeline.looks import MAX_GAP_S, MIN_LOOK_S, Event, Focus, Heat, Looks, Views
 from eyeline.media.source import Device, Files, locate
+from eyeline.pipelines.greeter import Greeter
 from eyeline.pipelines.logbook import Batch, Logbook
 from eyeline.pipelines.period import days_s, moment_s
+from eyeline.pipelines.recognise import Recognition
 from eyeline.pipelines.run import Run, RunOptions, warn
 from eyeline.pipelines.threads import interleaved
 from eyeline.pipelines.watched import Step, Watched
@@ -39,12 +42,15 @@ def watch(
     device: str | None = None,
     keep_days: float | None = None,
     start: datetime | str | None = None,
+    identity: bool = False,
+    remember_days: float | None = None,
     **options: Unpack[RunOptions],
 ) -> "Watching":
     """Watch cameras, streams or videos for looks. A mapping gives each its name.
 
     `scene` is for all of them, and `scenes` has one for each. `db` is the log's URL or file, or True for the default
     one; `device` is this computer's name in it, whose rows expire after `keep_days`, and `start` dates recordings.
+    With `identity`, events have a `person`, whose template the log keeps for `remember_days`.
     """
     located = _located(sources)
     if scenes is not None and (len(scenes) != len(located) or options.get("scene")):
@@ -62,7 +68,8 @@ def watch(
     # Someone who tries one camera wants to hear at once that it is not there. A shop's may be slow to start.
     wait_s = options["reconnect_s"] if logbook or len(runs) > 1 else 0
     limits_s, on_problem = (min_look_s, max_gap_s), options.get("on_problem", warn)
-    watching = Watching(runs, limits_s, options["stop"], on_problem, wait_s, logbook, moment_s(start))
+    recognition = Recognition.asked(identity, remember_days, logbook.address if logbook else None)
+    watching = Watching(runs, limits_s, options["stop"], on_problem, wait_s, logbook, moment_s(start), recognition)
     if logbook and logbook.address.path:
         protect([path for run in runs.values() for path in run.inputs], [logbook.address.path])
     return watching
@@ -95,6 +102,7 @@ class Watching:
     _wait_s: float
     _logbook: Logbook | None
     _start_s: float | None
+    _recognition: Recognition | None
     views: list[Views] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -119,18 +127,26 @@ class Watching:
 
     def __iter__(self) -> Generator[Event]:
         is_detailed, scenes = self.is_detailed, {name: run.settings.scene for name, run in self._runs.items()}
-        with closing(self._batches()) as batches:
+        # Face ids start again with each run, so a track's key in the log has a part that does not.
+        keys, logbook = {name: secrets.token_hex(8) for name in self._runs}, self._logbook
+        with closing(self._batches(keys)) as batches:
             events = (event for batch, _ in batches for event in batch)
-            with closing(self._logbook.kept(batches, scenes, self._on_problem) if self._logbook else events) as kept:
+            with closing(logbook.kept(batches, scenes, keys, self._on_problem) if logbook else events) as kept:
                 for event in kept:
                     if type(event) is Event or (is_detailed and not isinstance(event, Heat)):
                         yield event
 
-    def _batches(self) -> Generator[Batch]:
+    def _batches(self, keys: Mapping[str, str]) -> Generator[Batch]:
         self.views = [Views(name) for name in self._runs]
-        cameras = [Watched(self._runs[v.camera], Looks(v, *self._limits_s), self._start_s) for v in self.views]
-        focus = Focus([camera.looks for camera in cameras])
         with ExitStack() as stack:
+            asked = self._recognition
+            recogniser = stack.enter_context(asked.started(self._on_problem, may_be_away=True)) if asked else None
+            cameras = [
+                Watched(run, Looks(views, *self._limits_s), self._start_s, greeter)
+                for (name, run), views in zip(self._runs.items(), self.views, strict=True)
+                for greeter in [Greeter(recogniser, name, keys[name]) if recogniser else None]
+            ]
+            focus = Focus([camera.looks for camera in cameras])
             streams = [camera.steps(self._wait_s, self._on_problem, len(cameras) == 1) for camera in cameras]
             if not any(camera.is_live for camera in cameras):
                 # Recordings are read faster than they play, so only their times can keep them in step.

@@ -5,12 +5,14 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import partial
 from itertools import chain, repeat
+from math import inf
 
 from eyeline.errors import InputError
 from eyeline.faces.follower import MEMORY_S
 from eyeline.looks import Event, Looks, Tracks, Vitals
 from eyeline.media.source import Device
 from eyeline.media.video import Video
+from eyeline.pipelines.greeter import Greeter
 from eyeline.pipelines.run import Run
 from eyeline.records import Observation
 
@@ -26,9 +28,9 @@ class _NeverCameError(Exception):
 
 
 class Watched:
-    def __init__(self, run: Run, looks: Looks, start_s: float | None) -> None:
+    def __init__(self, run: Run, looks: Looks, start_s: float | None, greeter: Greeter | None = None) -> None:
         """`start_s` is the UTC time of a recording's first frame; by default, now."""
-        self._run, self.looks, self._start_s = run, looks, start_s
+        self._run, self.looks, self._start_s, self._greeter = run, looks, start_s, greeter
         scene = run.settings.scene
         self._tracks = Tracks(looks, {each.name: each.size_m for each in scene.surfaces} if scene else {}, MEMORY_S)
         self._vitals, self._arrived_s = Vitals(looks.totals.camera), time.monotonic()
@@ -47,6 +49,8 @@ class Watched:
                 for frame, observation in frames:
                     if not frame.tick_s:
                         raise InputError(frame.source, "is a photo, and a look takes time")
+                    if self._greeter:
+                        self._greeter.see(frame, observation)
                     yield (time_s := observation.time_s), self, observation
         except _NeverCameError:
             pass
@@ -56,17 +60,20 @@ class Watched:
             on_problem(problem)
         finally:
             self._run.source = source
+        if self._greeter:
+            self._greeter.end()
         yield time_s, self, None
 
     def update(self, observation: Observation | None) -> list[Event]:
         if observation is None:
             self.has_ended = True
-            return self._tracks.close() + self._vitals.close()
+            return self._labelled(self._tracks.close(), inf) + self._vitals.close()
         # A camera's clock drifts over weeks, so it is set by each frame. A recording's is set once.
         if self.is_live or self._vitals.seen_s is None:
             now_s = time.time() if self.is_live or self._start_s is None else self._start_s
             self.zero_s, self._arrived_s = now_s - observation.time_s, time.monotonic()
-        return self._tracks.update(observation) + self._vitals.frame(observation.time_s)
+        events = self._labelled(self._tracks.update(observation), observation.time_s)
+        return events + self._vitals.frame(observation.time_s)
 
     @property
     def now_s(self) -> float:
@@ -76,7 +83,11 @@ class Watched:
     def silence(self) -> list[Event]:
         """What follows from the time that has passed without a frame."""
         is_long = time.monotonic() - self._arrived_s > self._tracks.gone_s
-        return self._vitals.silence(round(self.now_s, 3)) + (self._tracks.close() if is_long else [])
+        events = self._labelled(self._tracks.close() if is_long else [], self.now_s)
+        return self._vitals.silence(round(self.now_s, 3)) + events
+
+    def _labelled(self, events: list[Event], now_s: float) -> list[Event]:
+        return self._greeter.labelled(events, now_s, self.is_live) if self._greeter else events
 
     def _awaited(self, device: Device, wait_s: float, on_problem: Callable[[InputError], object]) -> Video:
         until_s, is_told = time.monotonic() + wait_s, False

@@ -1,20 +1,25 @@
 """Everything that changes the log. Each keeps the totals equal to the sums of the events."""
 
+import time
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, select, true, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, true, update
 
-from eyeline.store.database import Database, upsert
-from eyeline.store.schema import events, sources, totals
+from eyeline.store.database import Database, Lock, hold, upsert
+from eyeline.store.schema import erased_tracks, events, sightings, sources, totals
 from eyeline.store.spool import Record, Spool
 from eyeline.store.totals import SPANS_S, count_in
 
 BATCH = 1000
+_SPOOLED_S = 7 * 86_400
 _NOTHING = dict.fromkeys(events.c.keys())
 
 
 def insert(connection: Connection, records: Sequence[Record]) -> None:
     """Store sources, and events, which are the records that have a `kind`. Those that are there already are skipped."""
+    hold(connection, Lock.ERASING, is_shared=True)
+    if erased := _erased(connection, records):
+        records = [each for each in records if each.get("track") not in erased]
     if described := [each for each in records if "kind" not in each]:
         connection.execute(upsert(connection, sources).on_conflict_do_nothing(), described)
     if not (rows := {each["id"]: _NOTHING | each for each in records if "kind" in each}):
@@ -26,6 +31,11 @@ def insert(connection: Connection, records: Sequence[Record]) -> None:
     for source, row in sorted({row["source"]: row for row in new if row["kind"] == "health"}.items()):
         latest = {name: row[name] for name in ("state", "frames_per_s", "last_seen_at") if row[name] is not None}
         connection.execute(update(sources).where(sources.c.id == source).values(reported_at=row["logged_at"], **latest))
+
+
+def _erased(connection: Connection, records: Sequence[Record]) -> set[str]:
+    tracks = {track for each in records if (track := each.get("track"))}
+    return set(connection.scalars(select(erased_tracks.c.track).where(erased_tracks.c.track.in_(tracks))))
 
 
 def deliver(spool: Spool, database: Database) -> int:
@@ -61,5 +71,8 @@ def expire(connection: Connection, before_s: float, device: str | None = None) -
         connection.execute(delete(totals).where(totals.c.source.in_(own), totals.c.start_s < whole_s))
     is_old = sources.c.reported_at < before_s
     count += erase(connection, own_events & (events.c.at < before_s))
+    is_unused = ~exists().where(events.c.track == sightings.c.track)
+    # Another device may be away for long, with a track's events in its spool.
+    connection.execute(delete(sightings).where(sightings.c.at < min(before_s, time.time() - _SPOOLED_S), is_unused))
     connection.execute(update(sources).where(is_own, is_old).values(state=None, frames_per_s=None, last_seen_at=None))
     return count

@@ -9,9 +9,10 @@ from eyeline.errors import EyelineError, InputError
 from eyeline.store.address import Address
 from eyeline.store.changes import deliver, expire
 from eyeline.store.database import AwayError, Database
+from eyeline.store.people import expire_templates
 from eyeline.store.spool import Record, Spool
 
-RETRY_S, EXPIRE_EVERY_S = 1.0, 3600.0
+RETRY_S, EXPIRE_EVERY_S, TEMPLATES_EVERY_S = 1.0, 3600.0, 60.0
 STALLED_S = 10.0  # how long the end of a run waits for a database that makes no progress
 
 _notices = logging.getLogger("eyeline")
@@ -68,12 +69,15 @@ class Courier:
         return InputError(self._address.name, f"{cause}; {advice}") if waiting else None
 
     def _run(self) -> None:
-        expire_at_s = 0.0
+        expire_at_s = templates_at_s = 0.0
         while True:
             is_last = self._closing.is_set()
             self._work.clear()
             try:
                 self._deliver()
+                if time.time() >= templates_at_s:
+                    expire_templates(self._database)
+                    templates_at_s = time.time() + TEMPLATES_EVERY_S
                 if self._keep_s is not None and time.time() >= expire_at_s:
                     with self._database.writing() as connection:
                         expire(connection, time.time() - self._keep_s, self._device)

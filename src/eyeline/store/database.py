@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,11 @@ from eyeline.store.spool import explained
 _LIBPQ = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10", "application_name": "eyeline"}
 # libpq gives a failed connection no code, only words.
 _REFUSALS = re.compile("authentication failed|no password supplied|does not exist|pg_hba|invalid .*(option|value)")
+
+
+class Lock(IntEnum):
+    PEOPLE = int.from_bytes(b"eyelineP")
+    ERASING = int.from_bytes(b"eyelineE")
 
 
 class AwayError(InputError):
@@ -73,6 +79,21 @@ class Database:
             raise InputError(self.address.name, f"was made by a newer eyeline (schema {found}); upgrade this one")
         self._is_current = True
 
+    def scrub(self, rewrite: bool = False) -> bool:
+        """Leave no copy of deleted rows in SQLite's write-ahead file, or with `rewrite` in any page's unused part.
+
+        False means that a reader was in the way. A server's files are its own to vacuum.
+        """
+        if not self.address.path:
+            return True
+        try:
+            with closing(self._sqlite(self.address.path)) as connection:
+                if rewrite:
+                    connection.execute("VACUUM")
+                return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.Error as error:
+            raise self._problem(error) from None
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -113,6 +134,12 @@ class Database:
             if "password" in key:
                 cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", cause)
         return (AwayError if is_away else InputError)(self.address.name, cause)
+
+
+def hold(connection: Connection, lock: Lock, is_shared: bool = False) -> None:
+    """Take a lock until the transaction ends. In SQLite, a writer has the whole file already."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock{'_shared' * is_shared}({lock.value})")
 
 
 def upsert(connection: Connection, table: Table) -> Any:

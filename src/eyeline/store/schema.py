@@ -11,10 +11,12 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 
@@ -31,6 +33,8 @@ class Moment(TypeDecorator[float]):
 
 
 metadata = MetaData()
+# Spelt out, since a query with parameters cannot use a partial index.
+IS_KNOWN_PASSER = text("kind = 'pass' AND person IS NOT NULL")
 
 # One camera of one device under one scene, with its latest health.
 sources = Table(
@@ -69,7 +73,9 @@ events = Table(
     Column("logged_at", Moment, nullable=False),
     Column("source", Text, nullable=False),
     Column("shares_s", JSON(none_as_null=True)),
+    Column("person", Integer),
     Index("events_at", "at"),
+    Index("events_known_passers", "at", sqlite_where=IS_KNOWN_PASSER, postgresql_where=IS_KNOWN_PASSER),
     Index("events_track", "track"),
 )
 
@@ -88,3 +94,25 @@ totals = Table(
     Column("squares_s2", Double, nullable=False),
     sqlite_with_rowid=False,
 )
+
+# Only `--identity` fills these. A number is never given out again.
+people = Table(
+    "people",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("template", LargeBinary, nullable=False),  # 128 little-endian floats of 32 bits
+    Column("expires_at", Moment, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# A track's first events come before its person is known, so erasing goes by this, which outlasts the template.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("person", Integer, primary_key=True),
+    Column("track", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+)
+
+# Random keys, by which an erased person's events are dropped if a spool delivers them later.
+erased_tracks = Table("erased_tracks", metadata, Column("track", Text, primary_key=True))

@@ -1,5 +1,7 @@
 """The track table: one row a face a frame."""
 
+from collections.abc import Callable
+
 from eyeline.records import Face, Look, Observation, Status
 from eyeline.tables.writers import Columns, Name, Row
 
@@ -32,6 +34,16 @@ def rows(observation: Observation) -> list[Row]:
     if not observation.faces:
         return [(*start, None, Status.NO_FACE.value, *[None] * (len(COLUMNS) - 5))]
     return [(*start, *_cells(face)) for face in observation.faces]
+
+
+def layout(with_people: bool) -> tuple[Columns, Callable[[Observation], list[Row]]]:
+    """The columns, and the function that makes their rows."""
+    return (COLUMNS | {"person": int}, _rows_with_people) if with_people else (COLUMNS, rows)
+
+
+def _rows_with_people(observation: Observation) -> list[Row]:
+    people = [face.person for face in observation.faces] or [None]
+    return [(*row, person) for row, person in zip(rows(observation), people, strict=True)]
 
 
 def _cells(face: Face) -> Row:
