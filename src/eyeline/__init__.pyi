@@ -30,6 +30,7 @@ from .pipelines.measures import regions as regions
 from .pipelines.photos import photos as photos
 from .pipelines.pointer import pointer as pointer
 from .pipelines.report import report as report
+from .pipelines.scan import scan as scan
 from .pipelines.scenes import draw_scene as draw_scene
 from .pipelines.scenes import new_scene as new_scene
 from .pipelines.shutter import shutter as shutter

@@ -14,6 +14,7 @@ from eyeline.cli import (
     pointer,
     report,
     review,
+    scan,
     scenes,
     studio,
     study,
@@ -34,7 +35,7 @@ JOBS = {
         "Correct eye contact": [correction],
         "Act on eye contact": [attention, watch, pointer],
         "Learn where people look": [scenes, fixations, attend, report, convert],
-        "Recognise and review": [identity, study, review],
+        "Recognise, study, review and scan": [identity, study, review, scan],
     }.items()
 }
 
