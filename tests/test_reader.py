@@ -111,6 +111,13 @@ def test_a_stray_quote_swallows_no_rows(read):
     assert read('time_s\tx_px\tkey\n0\t1\t"\n1\t2\t\n2\t3\t"\n3\t4\t\n').x_px.tolist() == [1, 2, 3, 4]
 
 
+def test_a_point_that_may_mark_thousands_is_not_guessed(read):
+    with pytest.raises(InputError, match=r"line 2: `x_px` is '1\.379', whose point could mark"):
+        read("time_s;x_px\n1;1.379\n2;289\n")
+    assert read("time_s;x_px\n0,5;1.379\n2;289\n").x_px.tolist() == [1379, 289]
+    assert read("time_s;x_px\n0.5;1.379\n2;289\n").x_px.tolist() == [1.379, 289]
+
+
 def test_a_header_alone_is_an_empty_table(read):
     assert read("time_s,x_px").shape == (0, 2)
 

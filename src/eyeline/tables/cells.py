@@ -41,6 +41,20 @@ def typed(table: pd.DataFrame, columns: Columns, source: str, comma_is_decimal: 
     return pd.DataFrame({name: values[name] for name in columns}, index=table.index)
 
 
+def refuse_unclear_points(table: pd.DataFrame, source: str) -> None:
+    """Where commas may be decimal, "1.379" beside a whole "289" may be thousands, unless some cell settles it."""
+    for part in (table[:1000], table):  # the first rows nearly always do
+        if any(
+            _shows_decimal(mark, other, (part[name] for name in part)) for mark, other in ((r"\.", ","), (",", r"\."))
+        ):
+            return
+    pixels = [table[name] for name in table if str(name).endswith("_px")]
+    if any(text.str.fullmatch("[+-]?[0-9]{1,3}").any() for text in pixels):
+        for text in pixels:
+            cause = "whose point could mark decimals or thousands; write no thousands"
+            _refuse(text, text.str.fullmatch(_GROUPED.format(mark=r"\.")), source, cause)
+
+
 def _refuse(cells: pd.Series, is_bad: pd.Series, source: str, cause: str) -> None:
     if (bad := cells[is_bad.fillna(False).to_numpy(bool)]).size:
         raise InputError(source, f"line {bad.index[0]}: `{cells.name}` is {str(bad.iloc[0])[:60]!r}, {cause}")

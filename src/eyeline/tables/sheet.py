@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from eyeline.errors import InputError
 from eyeline.files import AnyPath, printable, read_text
-from eyeline.tables.cells import TEXT, typed
+from eyeline.tables.cells import TEXT, refuse_unclear_points, typed
 from eyeline.tables.writers import Columns
 
 MAX_MEGABYTES = 4000
@@ -85,6 +85,8 @@ class Sheet:
         kinds = {name: kind for name, kind in columns.items() if name in places}
         if len(table) and (top := table.iloc[0].dropna()).size > 1 and top.str.fullmatch(_UNIT).all():
             table = table.iloc[1:]
+        if self._separator == ";" and not is_program:
+            refuse_unclear_points(table[[name for name, kind in kinds.items() if kind in (int, float)]], self.source)
         values = typed(table, kinds, self.source, is_program or self._separator == ";")
         return values[(values.notna().any(axis=1) | (is_program & table.notna().any(axis=1))).to_numpy()]
 
