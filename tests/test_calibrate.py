@@ -86,6 +86,21 @@ def test_looks_that_ignore_the_targets_make_no_profile():
             calibrator.profile()
 
 
+def test_four_corners_find_a_screen_and_know_their_error():
+    scene, corners = desk((0, 0.17, 0)), [(0.1, 0.1), (0.9, 0.9), (0.1, 0.9), (0.9, 0.1)]
+    profile = calibrated(scene, corners, Settings(screen_px=HD)).profile()
+    assert error_px(scene, Settings(profile=profile)) < 60 and profile.calibration.accuracy.median_px < 120
+
+
+@pytest.mark.parametrize(("jitter_deg", "limit_px"), [(1.5, 40), (6, 250)])
+def test_many_jittery_frames_of_each_target_neither_shrink_the_gaze_nor_are_refused(jitter_deg, limit_px):
+    calibrator, rng = calibrator_for(Settings(screen_px=HD)), np.random.default_rng(0)
+    for share in GRID * 24:
+        face = looking(desk(), share, rng, offset_deg=rng.normal((3, -5), jitter_deg))
+        calibrator.add(observed(face), Mark(0, share))
+    assert error_px(desk(), Settings(profile=calibrator.profile())) < limit_px
+
+
 def test_more_looks_follow_a_drift():
     profile = calibrated(desk(), GRID, Settings(screen_px=HD)).profile()
     refined = calibrated(desk(), GRID[3:6], Settings(profile=profile), offset_deg=(5, -2)).profile()
@@ -108,6 +123,19 @@ def test_a_calibration_moves_only_the_surfaces_that_it_saw():
     assert error_px(desk(), Settings(scene=typed, profile=profile)) < 20
     moved = desk((0.3, -0.19, 0))
     assert Settings(scene=moved, profile=profile).stage.targets[0].plate.corner_m[0] == pytest.approx(-0.035)
+
+
+def test_refining_without_the_scene_keeps_the_tie_to_it():
+    scene = Scene.template("two-monitors")
+    calibrator, rng = calibrator_for(Settings(scene=scene)), np.random.default_rng(0)
+    for _ in range(2):
+        for share in GRID:  # the second screen is never seen
+            calibrator.add(observed(looking(scene, share, rng)), Mark(0, share))
+        profile = calibrator.profile()
+        calibrator = calibrator_for(Settings(profile=profile))
+    seen, unseen = Settings(scene=scene, profile=profile).stage.targets
+    assert seen.plate.corner_m.tolist() == list(profile.calibration.surfaces[0].fitted.corner_m)
+    assert unseen.plate.corner_m == pytest.approx(unseen.typed.corner_m, abs=1e-5)
 
 
 def test_two_monitors_and_a_shelf():
@@ -156,6 +184,34 @@ def test_bad_samples(cli, tmp_path, photos, home, rows, options, message):
     (tmp_path / "s.csv").write_text(f"file,x_px,y_px\n{rows}\n")
     result = cli("calibrate", "--from", "s.csv", *options.split())
     assert result.exit_code == 1 and message in result.stderr and not any(home.iterdir())
+
+
+@pytest.mark.parametrize("words", ["calibrate --from s.csv --screen 1920x1080", "calibrate --clicks", "enrol down.png"])
+def test_only_a_profile_gives_way_to_a_profile(cli, tmp_path, photos, words):
+    (tmp_path / "s.csv").write_text("file,x_px,y_px\ndown.png,700,500\n")
+    (notes := tmp_path / "notes").write_text("measurements")
+    assert "notes: exists and is not a profile" in cli(*words.split(), "-o", "notes").stderr
+    assert notes.read_text() == "measurements"
+    for damaged in ("", '{"form', '{"format": "eyeline-profile", "format_v'):
+        notes.write_text(damaged)
+        Profile((1, 2)).save("notes")
+        assert Profile.load(notes) == Profile((1, 2))
+
+
+def test_enrolment_writes_a_bare_name_here_unless_a_profile_has_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("eyeline.pipelines.enrol.SETTLE_S", 0.1)
+    monkeypatch.setattr("eyeline.pipelines.enrol.MEASURE_S", 0.2)
+    video = write_video(tmp_path / "v.mp4", [person(0, 3.6)] * 20)
+    Profile((1, 2)).save("desk")
+    assert eyeline.enrol(video, "me") == Profile.load(tmp_path / "me")
+    assert eyeline.enrol(video, "desk") == Profile.load("desk") and not (tmp_path / "desk").exists()
+
+
+def test_a_click_never_teaches_two_screens(screen):
+    script = (
+        "import eyeline; eyeline.learn_from_clicks(eyeline.SAMPLE, 'me', scene=eyeline.Scene.template('two-monitors'))"
+    )
+    assert b"fall on one monitor" in subprocess.run([sys.executable, "-c", script], env=screen, stderr=-1).stderr
 
 
 def test_on_a_screen_and_then_from_real_clicks(tmp_path, screen):

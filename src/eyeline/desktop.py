@@ -48,10 +48,19 @@ class Desktop:
 
     def places(self, corners_px: Mapping[int, tuple[int, int] | None]) -> dict[int, Monitor]:
         """The monitor of each of a scene's screens: the nearest to its `desktop_px`, or else the main one."""
-        return {
+        if not corners_px:
+            raise EyelineError("the profile or the scene has no screen; run `eyeline calibrate` on this one")
+        places = {
             index: min(self.monitors, key=lambda m: abs(complex(*m.corner_px) - complex(*corner)) if corner else 0)
             for index, corner in corners_px.items()
         }
+        if len(set(places.values())) < len(places):
+            corners = " and ".join(str(list(monitor.corner_px)) for monitor in self.monitors)
+            raise EyelineError(
+                f"there are {len(places)} screens, and two of them fall on one monitor; "
+                f"give a `--scene` in which each has its own `desktop_px` (this desktop has {corners})"
+            )
+        return places
 
     @contextmanager
     def listening(self, on_click: Callable[[Point], object]) -> Iterator[None]:

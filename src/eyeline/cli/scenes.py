@@ -49,7 +49,7 @@ def calibrate(output: str, clicks: bool, source: str | None = None, **options: A
     source = source or "0"
     if clicks:
         if not eyeline.learn_from_clicks(source, output, on_saved=lambda p: _tell(output, p), **options):
-            click.echo("No click taught anything, so nothing was written.", err=True)
+            click.echo("Too few clicks taught anything, so nothing was written.", err=True)
     else:
         _tell(
             output, eyeline.calibrate(source, output, prompt=lambda text: click.echo(f"\a{text}", err=True), **options)
@@ -57,10 +57,12 @@ def calibrate(output: str, clicks: bool, source: str | None = None, **options: A
 
 
 def _tell(output: str, profile: "Profile") -> None:
+    from eyeline.profile import profile_path
+
     assert profile.calibration
-    found = profile.calibration.accuracy
+    path, found = profile_path(output), profile.calibration.accuracy
     click.echo(
-        f"Wrote {output}, from {found.samples} samples of {found.targets} target{'s' * (found.targets > 1)} "
+        f"Wrote {path}, from {found.samples} samples of {found.targets} target{'s' * (found.targets > 1)} "
         f"({found.unread} unread and {found.stray} stray samples were left out)."
     )
     if found.median_deg is not None:

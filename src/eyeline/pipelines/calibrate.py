@@ -12,7 +12,7 @@ from eyeline.media.source import Files, locate
 from eyeline.pipelines.run import Run, RunOptions
 from eyeline.pipelines.samples import read_samples
 from eyeline.pipelines.settings import Settings
-from eyeline.profile import Profile, profile_path
+from eyeline.profile import Profile, profile_path, replaceable
 from eyeline.surfaces.calibrator import Calibrator
 from eyeline.surfaces.routine import TARGETS, Walk, routine
 from eyeline.surfaces.stage import Stage
@@ -36,15 +36,16 @@ def calibrate(
     refined = options.get("profile")
     spared = profile_path(refined) if refined and not isinstance(refined, Profile) else None
     inputs = [path for path in run.inputs if path != spared]
+    marks = read_samples(Path(samples), _stage(run.settings)) if samples else {}
+    if output:
+        protect([*inputs, *([samples] if samples else []), *marks], [profile_path(output)])
+        replaceable(output)
     if samples:
-        marks = read_samples(Path(samples), _stage(run.settings))
-        protect([*inputs, samples, *marks], [profile_path(output)] if output else [])
         run.source = Files(Path(samples), list(marks))
         calibrator, by_source = calibrator_for(run.settings, output), {printable(p): m for p, m in marks.items()}
         for observation in run:
             calibrator.add(observation, by_source[observation.source])
     else:
-        protect(inputs, [profile_path(output)] if output else [])
         calibrator = _shown(run, output, targets, prompt, options)
     if run.stop.is_set():
         raise EyelineError("the calibration was stopped, and nothing was written")

@@ -11,13 +11,15 @@ from eyeline.files import AnyPath
 from eyeline.media.source import locate
 from eyeline.pipelines.calibrate import calibrator_for
 from eyeline.pipelines.run import Run, RunOptions
-from eyeline.profile import Profile
+from eyeline.profile import Profile, replaceable
 from eyeline.records import Observation
 from eyeline.surfaces.calibrator import Mark
 
 # The eyes reach a thing well before the click, and are often gone just after.
 FRAMES_BEFORE_CLICK = 4
 CLICKS_A_SAVE = 10
+# Among fewer, a click that the eyes did not follow cannot be found, and would move the whole calibration.
+MIN_CLICKS = 5
 
 
 def learn_from_clicks(
@@ -28,15 +30,14 @@ def learn_from_clicks(
     **options: Unpack[RunOptions],
 ) -> Profile | None:
     """Refine the profile at `output`, or start one, until the source ends or `stop` is set."""
+    if (path := replaceable(output)).is_file() and path.stat().st_size and not options.get("profile"):
+        options["profile"] = Profile.load(path)
     desktop = Desktop()
-    options["profile"] = options.get("profile") or Profile.at(output)
     run = Run(locate(source), **options)
     if not run.settings.stage:
         run = Run(run.source, **options | {"screen_px": desktop.monitors[0].size_px})
     calibrator = calibrator_for(run.settings, output)
-    screens = desktop.places(
-        {i: t.surface.desktop_px for i, t in enumerate(calibrator.stage.targets) if t.surface.pixels}
-    )
+    screens = desktop.places(calibrator.stage.desktop_corners_px)
     clicks: SimpleQueue[tuple[float, float]] = SimpleQueue()
     recent: deque[Observation] = deque(maxlen=FRAMES_BEFORE_CLICK)
     unsaved, saved = 0, None
@@ -60,4 +61,6 @@ def learn_from_clicks(
             recent.append(observation)
             if unsaved >= CLICKS_A_SAVE:
                 unsaved, saved = 0, save() or saved
-    return (save() if unsaved else None) or saved
+                while not clicks.empty():
+                    clicks.get()  # no frames were read while it fitted
+    return (save() if unsaved >= (1 if saved else MIN_CLICKS) else None) or saved

@@ -1,6 +1,7 @@
 """Measure one person's offset, and where their partner is, from two steady looks."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -11,7 +12,7 @@ from eyeline.files import AnyPath, protect
 from eyeline.geometry.angles import turned_deg
 from eyeline.media.source import locate
 from eyeline.pipelines.run import Run, RunOptions
-from eyeline.profile import Profile, profile_path
+from eyeline.profile import Profile, profile_path, replaceable
 from eyeline.records import Observation
 
 # Each look gets this long to settle, and is then measured for this long.
@@ -35,7 +36,11 @@ def enrol(
     """
     options.update({"duration_s": DURATION_S, "profile": None})
     run, enrolment, told = Run(locate(source), **options), Enrolment(), None
-    protect(run.inputs, [profile_path(output)] if output else [])
+    if output:
+        # A bare name is a file here, as it has always been, unless `calibrate` has made a profile of that name.
+        output = profile_path(output) if profile_path(output).exists() or Path(output).is_dir() else Path(output)
+        protect(run.inputs, [output])
+        replaceable(output)
     for observation in run:
         if enrolment.add(observation) and told != (told := enrolment.hint):
             prompt(enrolment.hint)

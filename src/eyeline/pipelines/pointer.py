@@ -74,14 +74,8 @@ def _area(monitor: Monitor) -> Area:
 def _screens(settings: Settings, desktop: Desktop) -> dict[str, Screen]:
     stage = settings.stage
     assert stage  # a calibration brings one
-    pixels = {index: size_px for index in range(len(stage.targets)) if (size_px := stage.pixels(index))}
-    if not pixels:
-        raise EyelineError("the profile was not calibrated on a screen; run `eyeline calibrate` on this one")
-    places = desktop.places({index: stage.targets[index].surface.desktop_px for index in pixels})
-    if len(set(places.values())) < len(places):
-        corners = " and ".join(str(list(monitor.corner_px)) for monitor in desktop.monitors)
-        raise EyelineError(
-            f"{len(places)} screens were calibrated, and two of them fall on one monitor; "
-            f"give a `--scene` in which each has its own `desktop_px` (this desktop has {corners})"
-        )
-    return {stage.targets[index].surface.name: Screen(pixels[index], _area(places[index])) for index in pixels}
+    return {
+        stage.targets[index].surface.name: Screen(pixels, _area(monitor))
+        for index, monitor in desktop.places(stage.desktop_corners_px).items()
+        if (pixels := stage.pixels(index))
+    }

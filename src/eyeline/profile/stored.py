@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from eyeline.errors import InputError
 from eyeline.files import AnyPath, drafted
-from eyeline.profile.names import profile_path
+from eyeline.profile.names import profile_folder, profile_path
 
 if TYPE_CHECKING:
     from eyeline.profile.calibration import Calibration
@@ -28,7 +29,7 @@ class Profile:
 
     def save(self, path: AnyPath) -> None:
         """To a file, or under a name."""
-        with drafted(profile_path(path)) as draft:
+        with drafted(replaceable(path)) as draft:
             draft.write_text(json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **self.record()}) + "\n")
 
     @classmethod
@@ -58,9 +59,25 @@ class Profile:
     def at(cls, path: AnyPath) -> Self | None:
         """The profile that saving there would replace."""
         try:
-            return cls.load(path)
+            return cls.load(path) if profile_path(path).is_file() else None  # reading a pipe would wait for ever
         except InputError:
             return None
+
+
+def replaceable(name: AnyPath) -> Path:
+    """Where to save a profile. It may replace another, even a damaged one, but no other kind of file."""
+    path = profile_path(name)
+    if path.is_dir():
+        raise InputError(path, "is a folder; give a file's name")
+    if path.is_file() and path.parent != profile_folder():
+        try:
+            with path.open("rb") as file:
+                text = file.read(MAX_MEGABYTES * 10**6).replace(b"\0", b"").strip()
+        except OSError as error:
+            raise InputError(path, error.strerror or str(error)) from error
+        if FORMAT.encode() not in text and not f'{{"format": "{FORMAT}'.encode().startswith(text):
+            raise InputError(path, "exists and is not a profile; choose another name")
+    return path
 
 
 def _angles(path: AnyPath, record: dict[str, Any], key: str, may_lack: bool) -> tuple[float, float] | None:

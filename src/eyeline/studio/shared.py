@@ -7,7 +7,7 @@ from fastapi import HTTPException, Request
 from pydantic import AfterValidator
 
 from eyeline.files import drafted, home
-from eyeline.profile.names import NAME
+from eyeline.profile.names import NAME, profile_folder
 from eyeline.studio.guard import MAX_UPLOAD_MEGABYTES
 
 
@@ -22,7 +22,7 @@ Named = Annotated[str, AfterValidator(_checked)]
 
 
 def profile_file(name: str) -> Path:
-    return home() / "profiles" / f"{name}.json"
+    return profile_folder() / f"{name}.json"
 
 
 def scene_file(name: str) -> Path:

@@ -1,6 +1,5 @@
 """Gather looks at known points, and turn them into a profile."""
 
-from collections import Counter
 from dataclasses import replace
 from math import degrees
 from typing import NamedTuple
@@ -26,7 +25,7 @@ MIRRORED = ANYWHERE._replace(log_prior=-5, is_mirrored=True)
 REFINING_FREEDOM = 0.5
 MAX_SAMPLES, MAX_OFFSET_DEG = 500, 25.0
 # A fit that misses by more than both of these has failed. The share is of the targets' own spread.
-MAX_ERROR_DEG, MAX_ERROR_SHARE = 6.0, 0.55
+MAX_ERROR_DEG, MAX_ERROR_SHARE = 6.0, 0.65
 
 
 class Mark(NamedTuple):
@@ -112,7 +111,7 @@ class Calibrator:
         ]
 
     def _looks(self) -> Looks:
-        numbers = {mark: number for number, mark in enumerate(Counter(sample[0] for sample in self._samples))}
+        numbers = {mark: number for number, mark in enumerate(dict.fromkeys(sample[0] for sample in self._samples))}
         rows = []
         for mark, cues, eyes_m in self._samples:
             plate = self.stage.targets[mark.target].plate
@@ -138,7 +137,9 @@ class Calibrator:
         expected_deg = looks.gaze_deg + looks.misses_deg([target.plate for target in self.stage.targets])
         reach_deg, expected_reach_deg = (np.hypot(*each.std(axis=0)) for each in (true_deg, expected_deg))
         limit_deg = reach_deg * max(MAX_ERROR_DEG / expected_reach_deg, MAX_ERROR_SHARE)
-        if counts["targets"] >= MIN_TARGETS_FOR_POSE and median_deg > limit_deg:
+        # Each target's looks are judged together: jitter is no sign that they went elsewhere.
+        misses_deg = [np.hypot(*np.median(found.held_out_deg[looks.target == t], axis=0)) for t in set(looks.target)]
+        if counts["targets"] >= MIN_TARGETS_FOR_POSE and np.median(misses_deg) > limit_deg:
             raise EyelineError("the looks did not follow the targets; try again")
         rays = np.einsum("nji,nj->ni", looks.level_from_camera, directions(true_deg - found.held_out_deg))
         errors_px = [

@@ -22,7 +22,8 @@ OFFSET_SD_DEG, GAIN_SD, LEAK_SD, FEATURES_SD_DEG = 5.0, 0.3, 0.12, 12.0
 # What no fit can remove: noise in each frame, and the miss that all the looks at one target share.
 FRAME_SD_DEG, TARGET_SD_DEG = 1.2, 0.7
 UNAIDED_TARGET_SD_DEG = 2.0  # the same before the cues have helped
-# Five targets fit a pose, and so must the four that are left when one is held out.
+# However many looks a target has, they count as this many. More would teach the fit to cancel jitter, and gaze with it.
+MAX_LOOKS_A_TARGET = 5
 MIN_TARGETS_FOR_POSE, MAX_FOLDS = 4, 15
 STRAY_SDS, MAX_STRAY_SHARE = 4.0, 0.35
 
@@ -78,14 +79,16 @@ class Fit(NamedTuple):
 def fit(looks: Looks, plates: Sequence[Plate], doubts: Sequence[Doubt], freedom: float) -> Fit:
     """The likeliest fit, with stray looks dropped worst first. `freedom` scales the prior on the weights."""
     least = len(looks.target) * (1 - MAX_STRAY_SHARE)
+    # Settled once, so that a pose is still fitted when a target has been dropped or held out.
+    free = [i for i in range(len(plates)) if len(set(looks.target[looks.plate == i])) >= MIN_TARGETS_FOR_POSE]
     while True:
-        doubt, (posed, _) = max(((d, _posed(looks, plates, d)) for d in doubts), key=lambda each: each[1][1])
+        doubt, (posed, _) = max(((d, _posed(looks, plates, free, d)) for d in doubts), key=lambda each: each[1][1])
         surprise = _surprise(looks, posed, freedom)
         # The median length of a pair of standard normals is 1.18.
         limit = max(STRAY_SDS * max(float(np.median(surprise)) / 1.18, 0.8), 0.8 * surprise.max())
         kept = looks[surprise <= limit]
         if not least <= len(kept.target) < len(looks.target) or len(set(kept.target)) < 3:
-            return Fit(posed, doubt, looks, _held_out_deg(looks, plates, doubt, freedom))
+            return Fit(posed, doubt, looks, _held_out_deg(looks, plates, free, doubt, freedom))
         looks = kept
 
 
@@ -99,9 +102,8 @@ def weights(looks: Looks, plates: Sequence[Plate], cue_count: int, freedom: floa
     return result
 
 
-def _posed(looks: Looks, plates: Sequence[Plate], doubt: Doubt) -> tuple[list[Plate], float]:
+def _posed(looks: Looks, plates: Sequence[Plate], free: list[int], doubt: Doubt) -> tuple[list[Plate], float]:
     """The plates that best suit the gaze as it was read, but for an offset, and the log of the evidence for them."""
-    free = [i for i in range(len(plates)) if len(set(looks.target[looks.plate == i])) >= MIN_TARGETS_FOR_POSE]
     if not free:
         return list(plates), doubt.log_prior
     design = _design(looks.cues[:, 2:4]) * (OFFSET_SD_DEG, LEAK_SD, LEAK_SD)
@@ -122,7 +124,8 @@ def _posed(looks: Looks, plates: Sequence[Plate], doubt: Doubt) -> tuple[list[Pl
 
 def _surprise(looks: Looks, plates: Sequence[Plate], freedom: float) -> Floats:
     """How many standard deviations each look lies from what the other targets' looks predict."""
-    precision = np.linalg.inv(_covariance(looks, _design(looks.cues) * _prior_sds(looks, freedom)))
+    design = _design(looks.cues) * _prior_sds(looks, freedom)
+    precision = np.linalg.inv(_covariance(looks, design, max_looks=np.inf))
     pulls, surprise = precision @ looks.misses_deg(plates), np.empty(len(precision))
     for target in set(looks.target):
         rows = looks.target == target
@@ -131,12 +134,12 @@ def _surprise(looks: Looks, plates: Sequence[Plate], freedom: float) -> Floats:
     return surprise
 
 
-def _held_out_deg(looks: Looks, plates: Sequence[Plate], doubt: Doubt, freedom: float) -> Floats:
+def _held_out_deg(looks: Looks, plates: Sequence[Plate], free: list[int], doubt: Doubt, freedom: float) -> Floats:
     errors_deg = np.full_like(looks.gaze_deg, np.nan)
     folds = np.unique(looks.target, return_inverse=True)[1] % MAX_FOLDS
     for fold in set(folds) if folds.any() else ():
         seen, unseen = looks[folds != fold], looks[folds == fold]
-        refitted = _posed(seen, plates, doubt)[0]
+        refitted = _posed(seen, plates, free, doubt)[0]
         found = weights(seen, refitted, looks.cues.shape[1], freedom)
         errors_deg[folds == fold] = unseen.misses_deg(refitted) - found[0] - unseen.cues @ found[1:]
     return errors_deg
@@ -166,7 +169,10 @@ def _prior_sds(looks: Looks, freedom: float) -> Floats:
     return sds * freedom
 
 
-def _covariance(looks: Looks, scaled_design: Floats, target_sd_deg: float = TARGET_SD_DEG) -> Floats:
-    shared = target_sd_deg**2 * (looks.target[:, None] == looks.target)
-    covariance: Floats = scaled_design @ scaled_design.T + shared + FRAME_SD_DEG**2 * np.eye(len(shared))
+def _covariance(
+    looks: Looks, scaled_design: Floats, target_sd_deg: float = TARGET_SD_DEG, max_looks: float = MAX_LOOKS_A_TARGET
+) -> Floats:
+    is_shared = looks.target[:, None] == looks.target
+    own = FRAME_SD_DEG**2 * np.maximum(is_shared.sum(axis=1) / max_looks, 1)
+    covariance: Floats = scaled_design @ scaled_design.T + target_sd_deg**2 * is_shared + np.diag(own)
     return covariance

@@ -48,7 +48,8 @@ class Stage:
             self.targets = [Target(each, *[each.plate(scene.camera)] * 2) for each in scene.surfaces]
         elif fits:
             self.targets = [
-                Target(_bare(fit.name, fit.fitted.size_m, fit.pixels), fit.fitted.plate, None) for fit in fits
+                Target(_bare(fit.name, fit.fitted.size_m, fit.pixels), fit.fitted.plate, fit.typed and fit.typed.plate)
+                for fit in fits
             ]
         elif screen_px:
             usual = usual_scene(screen_px)
@@ -73,6 +74,10 @@ class Stage:
     @property
     def screen_px(self) -> tuple[int, int] | None:
         return self.pixels(self._screens[0]) if len(self._screens) == 1 else None
+
+    @property
+    def desktop_corners_px(self) -> dict[int, tuple[int, int] | None]:
+        return {index: self.targets[index].surface.desktop_px for index in self._screens}
 
     def look(self, eyes_m: Floats, angles_deg: Floats, sd_deg: Floats, aim: Aim) -> Look:
         """Where the eyes that are in view (one or two points) look, given their mean direction."""
