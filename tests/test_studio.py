@@ -4,9 +4,10 @@ import http.client
 import io
 import json
 import sys
+import threading
 import time
 import zipfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -204,6 +205,60 @@ def test_enrol_calibrate_check_and_delete(obedient, studio, page):
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete Zoë at home")
     expect(page.get_by_text("No profiles yet")).to_be_visible()
+
+
+def news_when(socket, is_awaited):
+    for _ in range(2000):
+        socket.send("none")
+        if is_awaited(news := json.loads(socket.recv(20))):
+            return news
+    raise AssertionError(news)
+
+
+def test_an_activity_ends_when_the_camera_stalls_or_is_changed(monkeypatch):
+    flowing = threading.Event()
+
+    def frames(self, source, stop):
+        while not stop.wait(0.01):
+            if flowing.is_set():
+                yield Frame("", 0, ArrayPicture(np.zeros((32, 32), np.uint8)), 0, Fraction(1, 30))
+
+    monkeypatch.setattr(engine.Engine, "_frames", frames)
+    monkeypatch.setattr(engine, "STALL_S", 0.5)
+    with running() as url, frames_socket(url) as socket:
+        for upset, cause in (
+            (flowing.clear, "stopped sending"),
+            (lambda: call(url, "PATCH", "/api/live", {"camera": engine.BROWSER}), "was changed"),
+        ):
+            flowing.set()
+            news_when(socket, lambda news: news["is_running"] and not news["error"])
+            call(url, "POST", "/api/profiles/me/enrol")
+            upset()
+            assert cause in news_when(socket, lambda news: news["activity"].get("done"))["activity"]["error"]
+
+
+def test_a_tab_that_closes_during_an_upload_leaves_no_job(studio):
+    key = json.loads(call(studio, "POST", "/api/jobs", {"kind": "track"})[1])
+    with closing(http.client.HTTPConnection(urlsplit(studio).netloc)) as connection:
+        connection.request("PUT", f"/api/jobs/{key}/files?name=a.mp4", b"half", {"content-length": "8"})
+    for _ in range(500):
+        if jobs := json.loads(call(studio, path="/api/jobs")[1]):
+            time.sleep(0.02)
+    assert not jobs
+
+
+def test_a_calibration_is_not_left_running_for_or_waiting_on_another_tab(studio, page):
+    with frames_socket(studio) as other:
+        page.goto(f"{studio}#calibrate")
+        page.get_by_label("Name").fill("me")
+        press(page, "Calibrate")
+        expect(page.locator(".dot")).to_be_visible()
+        page.keyboard.press("Escape")
+        assert not news_when(other, lambda news: news["activity"].get("done", True))["activity"]
+        press(page, "Calibrate")
+        expect(page.locator(".dot")).to_be_visible()
+        call(studio, "POST", "/api/live/shutter", {"people": 9})
+        expect(page.get_by_role("alert")).to_contain_text("nother tab")
 
 
 def test_escape_ends_a_calibration_and_saves_nothing(studio, page, home):

@@ -31,6 +31,9 @@ from eyeline.studio.shared import Named, profile_file
 BROWSER = "This browser's camera"
 # Going from one page to the next should not restart the camera.
 LINGER_S = 1.5
+# A camera that has given pictures, and then none for this long, is reported as lost.
+STALL_S = 4.0
+_STALLED = "the camera has stopped sending pictures; waiting for it"
 _TICK_S = Fraction(1, 1000)
 
 
@@ -68,6 +71,7 @@ class Engine:
         self._sent: Queue[tuple[bytes, float]] = Queue()
         self._lock, self._stop, self._needed_s = threading.RLock(), threading.Event(), 0.0
         self._thread: threading.Thread | None = None
+        self._waiting_since_s = inf  # for the next frame
 
     def cameras(self) -> dict[str, Files | Device | None]:
         given = {self._given.name: self._given} if self._given else {}
@@ -116,28 +120,41 @@ class Engine:
             self._thread = None
 
     def _run(self, source: Files | Device | None, stop: threading.Event) -> None:
-        watchdog = threading.Thread(target=self._stop_when_unused, args=[stop], daemon=True)
-        watchdog.start()
+        self._waiting_since_s = inf
+        threading.Thread(target=self._watch, args=[stop], daemon=True).start()
         try:
             with closing(self._frames(source, stop)) as frames, ExitStack() as outlet:
                 self._pump(frames, outlet)
-        except EyelineError as error:
-            self.error = str(error)
+        except Exception as error:
+            self.error = str(error) or repr(error)
+            if not isinstance(error, EyelineError):
+                raise
         finally:
             stop.set()
-            self.latest, self.rate_hz, self.activity = None, 0.0, None
             self.choices = self.choices.model_copy(update={"virtual": False})
-            self._wake()
+            self._go_dark(self.error or "the camera was changed or stopped")
 
-    def _stop_when_unused(self, stop: threading.Event) -> None:
+    def _go_dark(self, cause: str) -> None:
+        """A page must not show the last picture as live, nor wait for an activity that gets no frames."""
+        self.latest, self.rate_hz = None, 0.0
+        if activity := self.activity:
+            self.activity, self.activity_state = None, {"kind": activity.state["kind"], "error": cause, "done": True}
+        self._wake()
+
+    def _watch(self, stop: threading.Event) -> None:
         while not stop.wait(0.25):
+            if self.latest and time.monotonic() - self._waiting_since_s > STALL_S:
+                self.error = _STALLED
+                self._go_dark(_STALLED)
             if not self._viewers and not self.choices.virtual and time.monotonic() - self._needed_s > LINGER_S:
                 stop.set()
 
     def _pump(self, frames: Generator[Frame], outlet: ExitStack) -> None:
         corrector, made_for, send, times_s = None, None, None, deque[float](maxlen=45)
         for frame in frames:
-            choices = self.choices
+            choices, self._waiting_since_s = self.choices, inf
+            if self.error == _STALLED:
+                self.error = ""
             path = profile_file(choices.profile) if choices.profile else None
             wanted = (path, path and path.exists() and path.stat().st_mtime_ns, choices.reading)
             if corrector is None or wanted != made_for:
@@ -157,6 +174,7 @@ class Engine:
             times_s.append(time.monotonic())
             self.rate_hz = (len(times_s) - 1) / max(times_s[-1] - times_s[0], 1e-3)
             self.latest = Moment(frame, corrector.observation, corrected)
+            self._waiting_since_s = time.monotonic()
             self._wake()
 
     def _act(self, frame: Frame, observation: Observation) -> None:

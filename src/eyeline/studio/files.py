@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import FileResponse
+from starlette.requests import ClientDisconnect
 
 from eyeline.errors import EyelineError
 from eyeline.studio.jobs import Job, Order
@@ -49,14 +50,18 @@ def add(request: Request, order: Order) -> str:
 
 
 @router.put("/{key}/files")
-async def upload(request: Request, job: Found, name: str) -> None:
+async def upload(request: Request, key: str, job: Found, name: str) -> None:
     if job.state != "uploading" or len(job.names) >= MAX_FILES:
         raise EyelineError(f"a job takes up to {MAX_FILES:,} files, before it starts")
     safe = Path(re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.+', "_", name)[-60:].lstrip(".") or "file")
     # Two folders may each have an IMG_0001.jpg.
     while (path := job.folder / "in" / safe).exists():
         safe = safe.with_stem(f"{safe.stem}-{len(job.names) + 1}")
-    await save_upload(request, path)
+    try:
+        await save_upload(request, path)
+    except ClientDisconnect:  # its tab was closed, so nothing will ever start it
+        request.app.state.jobs.remove(key)
+        raise
     job.names.append(safe.name)
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+import traceback
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -45,12 +46,13 @@ class Job:
             self.state = "running"
             try:
                 self._work(inputs, outputs)
+                self._collect(outputs)
             except (EyelineError, OSError) as error:
                 self._note(error)
-            else:
-                self._collect(outputs)
-            finally:
-                self.state = "done" if self.results else "failed"
+            except Exception as error:  # noqa: BLE001  # the pool would swallow it, and the page would give no cause
+                traceback.print_exc()
+                self._note(error)
+            self.state = "done" if self.results else "failed"
         if self.stop.is_set():
             self.state, self.results, self.problems = "cancelled", {}, []
         shutil.rmtree(inputs if self.results else self.folder, ignore_errors=True)
@@ -109,10 +111,11 @@ class Jobs(dict[str, Job]):
 
     def remove(self, key: str) -> None:
         """Cancel a job that is under way, which then clears up after itself, or forget one that is not."""
-        job = self[key]
+        if not (job := self.get(key)):
+            return
         job.stop.set()
         if job.state != "running":
-            shutil.rmtree(self.pop(key).folder, ignore_errors=True)
+            shutil.rmtree(self.pop(key, job).folder, ignore_errors=True)
 
     def close(self) -> None:
         for job in self.values():

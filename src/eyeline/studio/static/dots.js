@@ -28,10 +28,16 @@ export async function follow(cover, leaving, path) {
   cover.replaceChildren(dot, hint, progress);
   const ended = new AbortController(), signal = AbortSignal.any([leaving, ended.signal]);
   await api("DELETE", "live/activity");
-  let isStarted = false;
+  let isStarted = false, kind;
+  // Another tab may keep the camera running, and the activity would then finish, and save, with nobody looking.
+  const cancel = () => isStarted && fetch("api/live/activity", { method: "DELETE", keepalive: true }).catch(() => {});
+  leaving.addEventListener("abort", cancel, { signal: ended.signal });
+  addEventListener("pagehide", cancel, { signal: ended.signal });
   return new Promise((done, fail) => watchCamera({ view: () => "none", signal, onnews({ activity = {}, error, is_running }) {
     if (activity.error || (error && !is_running)) return fail(new Error(activity.error ?? error));
     if (!isStarted && is_running) isStarted = api("POST", path, { screen_px: screenPx() }).catch(fail);
+    if (kind && activity.kind !== kind) return fail(new Error("another tab has taken the camera"));
+    kind = activity.kind;
     if (activity.done) return done(activity);
     if (!activity.kind) return;
     if (hint.textContent !== activity.hint) {
