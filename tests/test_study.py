@@ -129,6 +129,7 @@ def test_weights_help_only_if_they_lie_on_what_tells_people_apart():
     rates = table[table.scheme == "IV"].groupby("group").rank_1
     assert rates.min()["all"] == 1 and rates.max()["astray"] < 0.3
     assert "helps LBP" in verdict(table) and "helps" not in verdict(table[table.group != "all"].assign(group="all"))
+    assert np.isnan(recognition.bootstrapped(np.ones(40)).low)
     ties = recognition.rank_1(np.array([0, 0, 1, 1]), np.zeros((4, 1, 1)), np.ones((1, 1)), "cityblock")
     assert ties.tolist() == [[0.5, 0.5]]
 

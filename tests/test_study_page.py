@@ -55,6 +55,7 @@ def test_both_experiments_beside_another_tracker_and_a_closed_tab(folder, page):
         verification=Sets(practice=pairs.practice[:1], easy=pairs.easy[:1]),
         identification=Sets(easy=lineups.easy[:1], hard=lineups.hard[:1]),
     )
+    page.add_init_script("const wait = setTimeout; setTimeout = (task, ms, ...rest) => wait(task, ms / 10, ...rest)")
     page.on("response", lambda response: "/api/" in response.url and told.append(response.text()))
     with running(study=folder) as url:
         page.goto(url)
@@ -80,14 +81,19 @@ def test_both_experiments_beside_another_tracker_and_a_closed_tab(folder, page):
         at(page, "Press the 2 numbers")
         page.reload()
         expect(page.get_by_text("3 of 4 trials")).to_be_visible()
-        expect(page.get_by_role("button", name="Continue P001")).to_be_visible()
+        start(page, "Continue P001")
+        at(page, "Participant P001", "Enter")
+        at(page, "These trials count", "Enter")
+        at(page, "Press the 2 numbers", *keys[3])
+        at(page, "Thank you", "Enter")
+        expect(page.get_by_text("P001 has finished")).to_be_visible()
         assert told and not any("é" in text or ".png" in text for text in told)
-    assert participant.plan().answers == {"gender": "male"} and len(participant.dots()[0].showings) == 8
+    assert participant.plan().answers == {"gender": "male"} and len(participant.dots()) == 2
     left, top = box["x"], box["y"]
     shown = participant.outcome(3).showings[-1]
     assert shown.boxes_px[4] == pytest.approx((left, top, left + box["width"], top + box["height"]), abs=1)
     assert 0 < time.time() - shown.onset_s < 60
-    assert eyeline.study.analyse(folder).trials.correct.tolist() == [True, False, True]
+    assert eyeline.study.analyse(folder).trials.correct.tolist() == [True, False, True, True]
 
 
 def test_a_webcam_follows_a_viewer_who_then_withdraws(folder, page, monkeypatch):

@@ -67,13 +67,13 @@ def recognition_page(results: pd.DataFrame, fixated: Mapping[str, Floats], faces
     for name in parts:
         for key, heading, spell in ((f"{name}_rank_1", f"{name}, %", _rate), (f"{name}_gain", "Gain, points", _gain)):
             columns[key] = Column(heading, spell, interval=(f"{key}_low", f"{key}_high"))
-    plain = results[results.gain.isna()]
+    plain = results[results.gain.isna()].set_index("recogniser").rank_1
     return render(
         "study-recognition.html",
         title="Do fixations help a recogniser?",
         faces=faces,
         verdict=verdict(results),
-        tiles=tiles((f"{row.recogniser}, unweighted", f"{_rate(row.rank_1)}%") for row in plain.itertuples()),
+        tiles=tiles((f"{name}, unweighted", f"{_rate(rate)}%") for name, rate in plain.items()),
         has_embedding=len(by_blocks) < len(results),
         table=table(wide, columns),
         schemes=[(name, text, _grid(blocks.weights(fixated[EVERYONE], name))) for name, text in blocks.SCHEMES.items()],
@@ -87,7 +87,7 @@ def verdict(results: pd.DataFrame) -> str:
         best = rows.sort_values("gain").iloc[-1]
         change = f"the best scheme, {best.scheme}, changes rank-1 by {_gain(best.gain)} points"
         if pd.isna(best.gain_low):
-            sentences.append(f"Too few people to judge {name}: {change}.")
+            sentences.append(f"The people are too few, or fare too alike, to judge {name}: {change}.")
         else:
             finding = "helps" if best.gain_low > 0 else "harms" if best.gain_high < 0 else "does not clearly help"
             interval = f"{_gain(best.gain_low)} to {_gain(best.gain_high)}"

@@ -31,12 +31,13 @@ def tally(fixations: pd.DataFrame) -> pd.DataFrame:
     viewers = fixations.groupby("face").participant.nunique()
     on_block = fixations.groupby(["face", "block"]).participant.nunique()
     fixated = on_block.div(viewers, level="face").groupby("block").sum() / len(viewers)
-    return totals.assign(
+    table: pd.DataFrame = totals.assign(
         row=blocks // SIDE,
         column=blocks % SIDE,
         fixation_share=totals.fixations / len(fixations),
         fixated=fixated.reindex(blocks, fill_value=0),
-    ).reset_index()[["block", "row", "column", "fixations", "fixation_share", "dwell_s", "fixated"]]
+    )
+    return table.reset_index()[["block", "row", "column", "fixations", "fixation_share", "dwell_s", "fixated"]]
 
 
 def weights(fixated: ArrayLike, scheme: str) -> Floats:

@@ -40,7 +40,7 @@ def person(face: str) -> str:
 class Question(Record):
     name: Text
     text: Text
-    choices: list[Text] = Field([], max_length=50)  # without any, the answer is typed, and makes no groups
+    choices: list[Text] = Field(default=[], max_length=50)  # without any, the answer is typed, and makes no groups
 
 
 class Pair(Record):
@@ -67,9 +67,9 @@ class Lineup(Record):
 
 
 class Sets(Record, Generic[T]):
-    practice: list[T] = Field([], max_length=MAX_TRIALS)
-    easy: list[T] = Field([], max_length=MAX_TRIALS)
-    hard: list[T] = Field([], max_length=MAX_TRIALS)
+    practice: list[T] = Field(default=[], max_length=MAX_TRIALS)
+    easy: list[T] = Field(default=[], max_length=MAX_TRIALS)
+    hard: list[T] = Field(default=[], max_length=MAX_TRIALS)
 
     @property
     def trials(self) -> list[T]:
@@ -82,7 +82,7 @@ class Study(Record):
     cross_s: Seconds = 1.0
     pair_s: Seconds = 5.0
     target_s: Seconds = 3.0
-    questions: list[Question] = Field([], alias="question", max_length=MAX_QUESTIONS)
+    questions: list[Question] = Field(default=[], alias="question", max_length=MAX_QUESTIONS)
     verification: Sets[Pair] = Sets[Pair]()
     identification: Sets[Lineup] = Sets[Lineup]()
 

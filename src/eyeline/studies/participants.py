@@ -72,7 +72,7 @@ class Response(Record):
 class Outcome(Response):
     tracker: Literal["webcam", "other"]
     calibration_px: float | None = None
-    gaze: list[tuple[float, float | None, float | None]] = Field([])  # time, x and y
+    gaze: list[tuple[float, float | None, float | None]] = Field(default=[])  # time, x and y
 
 
 class Dots(Record):
