@@ -1,0 +1,1 @@
+"""Coloured triangle meshes: how they are drawn, and written."""
