@@ -59,7 +59,7 @@ def analysis_page(found: Analysis, stimuli: Path) -> str:
 
 def recognition_page(results: pd.DataFrame, fixated: Mapping[str, Floats], faces: str) -> str:
     by_blocks = results[results.recogniser != EMBEDDING].set_index(["scheme", "group", "blocks"])
-    parts = {name: rows.add_prefix(f"{name}_") for name, rows in by_blocks.groupby("recogniser", sort=False)}
+    parts = {str(name): rows.add_prefix(f"{name!s}_") for name, rows in by_blocks.groupby("recogniser", sort=False)}
     wide = pd.concat(parts.values(), axis=1).reset_index()
     wide["weights"] = wide.scheme.map(blocks.SCHEMES)
     columns = {"scheme": Column("Scheme"), "weights": Column("Weights"), "group": Column("Group")}
