@@ -100,7 +100,7 @@ def film(path: Path, parts: Script, frames: Iterable[Pixels], visitor: Iterator[
 
 
 def judged(parts: Script, moments: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """An event is found by a moment of its kind that shares half of their joint time. Any other moment is false."""
+    """An event is found by a moment of its kind that shares half of their joint time. The rest are unscripted."""
     edges_s, unmatched = np.cumsum([0, *(count for _, count in parts)]) / RATE, moments
     for (kind, _), start_s, end_s in zip(parts, edges_s, edges_s[1:], strict=False):
         if kind not in ("work", "glance"):
@@ -109,8 +109,8 @@ def judged(parts: Script, moments: pd.DataFrame) -> Iterator[dict[str, object]]:
             hits = own[shared_s >= (own["end_s"].clip(lower=end_s) - own["start_s"].clip(upper=start_s)) / 2]
             unmatched = unmatched.drop(hits.index)
             error_s = (hits[["start_s", "end_s"]] - [start_s, end_s]).abs().mean(axis=None)
-            yield {"kind": kind, "events": 1, "found": len(hits), "false": 0, "edge error, s": error_s}
-    yield from ({"kind": kind, "events": 0, "found": 0, "false": 1} for kind in unmatched["kind"])
+            yield {"kind": kind, "events": 1, "found": len(hits), "unscripted": 0, "edge error, s": error_s}
+    yield from ({"kind": kind, "events": 0, "found": 0, "unscripted": 1} for kind in unmatched["kind"])
 
 
 def events(data: Path, folder: Path) -> None:
@@ -137,7 +137,7 @@ def events(data: Path, folder: Path) -> None:
         sums = (
             pd.DataFrame(rows)
             .groupby("kind")
-            .agg(dict.fromkeys(("events", "found", "false"), "sum") | {"edge error, s": "mean"})
+            .agg(dict.fromkeys(("events", "found", "unscripted"), "sum") | {"edge error, s": "mean"})
         )
         show(f"{title}: {count} videos, {frames / RATE / 60:.1f} min, each with a poster", sums.to_dict("index"))
 

@@ -29,7 +29,7 @@ from eyeline.pipelines import review
 from eyeline.pipelines.review_frames import Footage
 from eyeline.reviews import swap
 
-# The limits were chosen on the first group. Nobody gives a face to the other group, or takes one from it.
+# The limit on change was chosen on the first group. Nobody gives a face to the other group, or takes one from it.
 PEOPLE = {
     "chosen on": ["blinks.mp4", "glasses-closeup.mp4", "talking-a.mpg", "hand-over-face.mp4"],
     "held out": [

@@ -80,9 +80,15 @@ def test_a_poster_of_any_size_is_nobody(box):
     assert found(face_rows()[~during(10, 20)], poster) == [("absent", 10, 20)]
 
 
-def test_someone_who_sits_very_still_is_not_a_poster_and_a_larger_visitor_is_not_them():
-    visitor = face_rows(face_id=1, box=(450, 0, 750, 300), gaze_yaw_deg=40.0)[during(5, 11)]
-    assert found(face_rows(change=0.001), visitor) == [("second_face", 5, 11)]
+def test_a_poster_does_not_take_the_seat_of_someone_who_is_mostly_away():
+    poster = face_rows(face_id=1, box=(10, 10, 70, 70), change=0.001)
+    assert found(face_rows()[during(0, 10)], poster) == [("absent", 10, 60)]
+
+
+@pytest.mark.parametrize(("change", "side_px"), [(0.05, 300), (0.001, 100)])
+def test_neither_a_large_visitor_nor_sitting_very_still_loses_the_seat(change, side_px):
+    visitor = face_rows(face_id=1, box=(450, 0, 450 + side_px, side_px), gaze_yaw_deg=40.0)[during(5, 11)]
+    assert found(face_rows(change=change), visitor) == [("second_face", 5, 11)]
 
 
 def test_missing_frames_are_a_gap_and_nothing_else():
@@ -279,7 +285,7 @@ def test_the_smaller_part_of_a_swap_stands_out_and_one_bad_frame_does_not(start,
 
 def test_head_pose_explains_a_turn_away():
     yaw_deg = np.where(np.arange(60) % 30 < 10, 28.0, 0)
-    embeddings = np.outer(yaw_deg / 28, np.eye(128)[0] / 2)
+    embeddings = np.outer(yaw_deg / 28, 0.6 * np.eye(128)[0])
     assert [len(list(trace(embeddings, yaw_deg, head_pose=on).moments(12))) for on in (False, True)] == [2, 0]
 
 

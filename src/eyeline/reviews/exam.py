@@ -126,6 +126,8 @@ class Sitting:
             )
             part = "gaze" if pd.notna(typical[GAZE[0]]) else "head (the eyes could not be read)"
             evidence = f"The {part} is about {where or 'as usual'}, from this person's usual direction."
+            if (past["right_deg"] * right_deg + past["up_deg"] * up_deg < 0).mean() > 0.2:
+                evidence += " For some of the time it is on the other side."
             yield self._moment("look_away", run, float(np.hypot(right_deg, up_deg)), evidence, shot(typical, "during"))
 
     def _absences(self) -> Iterator[Moment]:
@@ -154,9 +156,11 @@ def _placed(faces: pd.DataFrame) -> pd.DataFrame:
     tracks = faces.groupby("face_id")
     roam_deg = tracks[GAZE[0]].transform("quantile", 0.85) - tracks[GAZE[0]].transform("quantile", 0.15)
     is_still = ~((tracks["change"].transform("median") > STILL_CHANGE) | (roam_deg > STILL_GAZE_DEG))
-    # The seat is that of the largest moving face, unless one is seldom seen: the person may just sit very still.
-    is_seldom = faces["time_s"][~is_still].nunique() < faces["time_s"].nunique() / 2
-    largest = (faces if is_seldom else faces[~is_still]).sort_values("side").drop_duplicates("time_s", keep="last")
+    # The seat is that of the largest moving face, unless that is small and seldom seen: people can sit very still.
+    moving = faces[~is_still]
+    is_seldom = moving["time_s"].nunique() < faces["time_s"].nunique() / 2
+    is_visitor = is_seldom and not moving["side"].median() > faces["side"][is_still].median()
+    largest = (faces if is_visitor else moving).sort_values("side").drop_duplicates("time_s", keep="last")
     x, y, side = largest[["x", "y", "side"]].median()
     from_seat = np.hypot(faces["x"] - x, faces["y"] - y) / side + 1.5 * np.abs(np.log(faces["side"] / side))
     faces = faces.assign(from_seat=from_seat)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from eyeline.arrays import Floats
 from eyeline.geometry.planar import Box
+from eyeline.identity.matching import MAX_DISTANCE
 from eyeline.records import Face, Status
 from eyeline.reviews.moments import BOX, Moment, Shot, shot, stretches
 
@@ -17,7 +18,7 @@ MAX_SUBJECTS = 4  # in a frame; each costs a run of the embedding
 MAX_YAW_DEG, MAX_PITCH_DEG, LEAST_FACE_PX = 30, 25, 56
 LEAST_SAMPLES = 6
 # Distances between embeddings: from the face's own usual look, and from the nearest reference photo.
-CHANGE_LIMIT, REFERENCE_LIMIT = 0.42, 0.55
+CHANGE_LIMIT, REFERENCE_LIMIT = 0.5, MAX_DISTANCE
 
 
 def is_readable(face: Face) -> bool:
