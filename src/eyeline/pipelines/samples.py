@@ -14,7 +14,7 @@ from eyeline.tables.reader import read_table
 from eyeline.tables.writers import Name
 
 # A target may lie this far beyond its screen, as a share of it. Further out, the screen's size is wrong.
-OVERHANG = 0.02
+OVERHANG = 0.15
 
 
 def read_samples(path: Path, stage: Stage) -> dict[Path, Mark]:
