@@ -84,9 +84,9 @@ def embedded(folder: Path) -> tuple[Floats, np.ndarray]:
     return np.linalg.norm(templates[:, None] - templates, axis=2), np.array(names)
 
 
-def thresholds(data: Path, scratch: Path) -> None:
+def thresholds(data: Path, scratch: Path, sets: tuple[str, ...] = ("london", "orl")) -> None:
     random, table = np.random.default_rng(0), {}
-    for name in ("london", "orl"):
+    for name in sets:
         apart, who = embedded(data / name)
         strangers, people = np.sort(apart[np.triu(who[:, None] != who)]), np.unique(who)
         nearest = np.arange(len(strangers) // 100)

@@ -38,8 +38,9 @@ class Embedder:
         return np.array([self._network(chip) for chip in chips], np.float32).reshape(-1, SIZE)
 
     def template(self, chips: Sequence[Pixels]) -> Floats:
-        """One embedding for several views of a face."""
-        mean: Floats = self(chips).mean(axis=0)
+        """One embedding for several views of a face. Every other one is mirrored, which evens out light from a side."""
+        views = [*chips, *chips] if len(chips) == 1 else chips
+        mean: Floats = self([chip[:, ::-1] if index % 2 else chip for index, chip in enumerate(views)]).mean(axis=0)
         return mean
 
 

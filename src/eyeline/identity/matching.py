@@ -12,7 +12,7 @@ FALSE_MATCH_RATE = 0.01
 # The network was trained to keep one person's faces within this distance.
 MAX_DISTANCE = 0.6
 # Distances between strangers: a normal curve fitted to the nearest 1% of london's pairs by `benchmarks/identity.py`.
-_STRANGERS = NormalDist(0.86, 0.11)
+_STRANGERS = NormalDist(0.868, 0.115)
 
 
 def threshold(templates: int, false_match_rate: float = FALSE_MATCH_RATE) -> float:
