@@ -170,9 +170,9 @@ def test_the_command_keeps_what_enrolment_stored(cli, tmp_path, photos):
 
 
 def test_a_target_may_lie_just_beside_the_screen(cli, tmp_path, photos):
-    (tmp_path / "s.csv").write_text("file,x_px,y_px\ndown.png,-100,500\n")
+    (tmp_path / "s.csv").write_text("file,x_px,y_px\ndown.png,700,-100\n")
     assert cli("calibrate", "--from", "s.csv", "--screen", "1920x1080", "-o", "me").exit_code == 0
-    assert eyeline.track_table("down.png", profile="me").screen_x_px[0] == pytest.approx(-100, abs=20)
+    assert eyeline.track_table("down.png", profile="me").screen_y_px[0] == pytest.approx(-100, abs=20)
 
 
 @pytest.mark.parametrize(

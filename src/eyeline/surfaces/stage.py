@@ -48,7 +48,11 @@ class Stage:
             self.targets = [Target(each, *[each.plate(scene.camera)] * 2) for each in scene.surfaces]
         elif fits:
             self.targets = [
-                Target(_bare(fit.name, fit.fitted.size_m, fit.pixels), fit.fitted.plate, fit.typed and fit.typed.plate)
+                Target(
+                    _bare(fit.name, fit.fitted.size_m, fit.pixels),
+                    fit.fitted.plate,
+                    fit.typed.plate if fit.typed else None,
+                )
                 for fit in fits
             ]
         elif screen_px:
