@@ -1,19 +1,15 @@
 """`study`."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
+import eyeline
 from eyeline.cli.job import job, live_job, screen_option
 
 _folder = click.argument("folder", metavar="DIR")
 _gaze = click.option("--gaze", metavar="EXPORTS", help="Another tracker's export, or a folder of them.")
-
-
-def _pipeline() -> Any:
-    return import_module("eyeline.pipelines.study")  # too heavy for `--help`
 
 
 @click.group()
@@ -32,7 +28,7 @@ def _new(folder: str, **options: Any) -> None:
 
     FACES holds a folder of photos for each person.
     """
-    _pipeline().new(folder=folder, **options)
+    eyeline.study.new(folder=folder, **options)
     click.echo(f"Put your own consent text and questions in {Path(folder, 'study.toml')}, then use `study run`.")
 
 
@@ -42,12 +38,12 @@ def _new(folder: str, **options: Any) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="On 127.0.0.1.  [default: 8717]")
 @click.option("--browser/--no-browser", default=True, help="Open it in the browser.  [default: browser]")
 @live_job
-def _run(progress: bool, on_problem: object, **options: Any) -> None:
+def _run(folder: str, progress: bool, on_problem: object, **options: Any) -> None:
     """Open the studio, to run participants.
 
     INPUT is a camera's number or a stream's URL, if it is not the first camera.
     """
-    _pipeline().run(on_ready=lambda url: click.echo(f"The study is at {url} until Ctrl-C."), **options)
+    eyeline.serve(study=folder, on_ready=lambda url: click.echo(f"The study is at {url} until Ctrl-C."), **options)
 
 
 @study.command("analyse")
@@ -57,7 +53,7 @@ def _run(progress: bool, on_problem: object, **options: Any) -> None:
 @job
 def _analyse(folder: str, **options: Any) -> None:
     """Map fixations on the faces' blocks, by group."""
-    _pipeline().analyse(folder, **options)
+    eyeline.study.analyse(folder, **options)
     click.echo(f"Wrote {Path(folder, 'results', 'analysis.html')}, and its tables beside it.")
 
 
@@ -74,7 +70,7 @@ def _recognise(folder: str, **options: Any) -> None:
     """
     from eyeline.reports.study import verdict
 
-    click.echo(verdict(_pipeline().recognise(folder, **options)))
+    click.echo(verdict(eyeline.study.recognise(folder, **options)))
     click.echo(f"Wrote {Path(folder, 'results', 'recognition.html')}, and its table beside it.")
 
 
@@ -84,5 +80,5 @@ def _recognise(folder: str, **options: Any) -> None:
 @job
 def _withdraw(folder: str, code: str, **_: object) -> None:
     """Erase a participant, such as P003."""
-    _pipeline().withdraw(folder, code)
+    eyeline.study.withdraw(folder, code)
     click.echo(f"Erased {code}, and the results that drew on them. Erase any other tracker's recording yourself.")

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-import eyeline
 from eyeline.arrays import Floats
 from eyeline.errors import EyelineError, InputError
 from eyeline.extras import MissingError
@@ -62,12 +61,6 @@ def new(faces: AnyPath, folder: AnyPath, *, trials: int = 6, seed: int = 0, **op
         for name in (STIMULI, FILE):
             Path(scratch, name).rename(folder / name)
     return study
-
-
-def run(folder: AnyPath, source: AnyPath | int | None = None, **options: Any) -> None:
-    """Open the studio on a study. The other arguments are those of `eyeline.serve`."""
-    Study.load(Path(folder))
-    eyeline.serve(source, study=folder, **options)
 
 
 def analyse(

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from eyeline.errors import EyelineError
 from eyeline.files import AnyPath, home
 from eyeline.profile import profile_names
+from eyeline.studies.design import Study
 from eyeline.studio import calibrate, dashboard, files, live, scenes
 from eyeline.studio import study as studies
 from eyeline.studio.engine import Engine
@@ -30,6 +31,8 @@ def create_app(source: AnyPath | int | None = None, db: str | None = None, study
         with closing(engine), closing(Jobs()) as app.state.jobs:
             yield
 
+    if study:
+        Study.load(Path(study))  # a fault in it is told at once, in the terminal
     engine = Engine(source)
     # FastAPI's own documentation pages load scripts from elsewhere, and it reports to any collector that OTEL_* names.
     silent: TelemetryConfig = {"auto_configure": False, "tracing": False, "metrics": False, "logs": False}

@@ -85,7 +85,7 @@ class _Enrolling:
         return True
 
 
-class _Walking:
+class Walking:
     def __init__(self, kind: str, steps: list[Step]) -> None:
         self._walk = Walk(steps)
         self.state: dict[str, object] = {"kind": kind, "hint": self._walk.hint}
@@ -107,7 +107,7 @@ class _Walking:
         raise NotImplementedError
 
 
-class _Calibrating(_Walking):
+class _Calibrating(Walking):
     def __init__(self, name: str, screen_px: tuple[int, int]) -> None:
         self._path = profile_file(name)
         self._calibrator = calibrator_for(Settings(screen_px=screen_px), self._path)
@@ -120,7 +120,7 @@ class _Calibrating(_Walking):
         self._calibrator.profile().save(self._path)
 
 
-class _Checking(_Walking):
+class _Checking(Walking):
     def __init__(self, name: str, screen_px: tuple[int, int]) -> None:
         profile = Profile.load(profile_file(name))
         if not profile.calibration:

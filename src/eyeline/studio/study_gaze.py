@@ -10,14 +10,14 @@ from eyeline.pipelines.calibrate import calibrator_for
 from eyeline.pipelines.settings import Settings
 from eyeline.profile import Profile
 from eyeline.records import Observation
-from eyeline.studio.calibrate import _Walking
+from eyeline.studio.calibrate import Walking
 from eyeline.surfaces.calibrator import Mark
 from eyeline.surfaces.routine import routine
 
 MAX_SAMPLES = 200_000  # nearly two hours of one trial
 
 
-class Calibrating(_Walking):
+class Calibrating(Walking):
     def __init__(self, screen_px: tuple[int, int]) -> None:
         self._calibrator = calibrator_for(Settings(screen_px=screen_px))
         self._profile: Profile | None = None
