@@ -1,10 +1,10 @@
 """`review`."""
 
-from importlib import import_module
 from typing import Any
 
 import click
 
+import eyeline
 from eyeline.cli.job import SECONDS, Number, job, model_option
 from eyeline.errors import EyelineError
 
@@ -33,7 +33,7 @@ def review() -> None:
 @job
 def _exam(video: str, output: str, **options: Any) -> None:
     """Long looks away, absences, second faces and slow answers."""
-    found = _library().exam(video, output, **options)
+    found = eyeline.review.exam(video, output, **options)
     if found.fit:
         click.echo(found.fit)
     _wrote(output, len(found.moments))
@@ -47,7 +47,7 @@ def _fit(tables: tuple[str, ...]) -> None:
     Each of CUES is a table from `review exam --cues`, with its column `cheated` filled in.
     """
     try:
-        click.echo(_library().fit(*tables))
+        click.echo(eyeline.review.fit(*tables))
     except EyelineError as error:
         raise click.ClickException(str(error)) from error
 
@@ -61,7 +61,7 @@ def _fit(tables: tuple[str, ...]) -> None:
 @job
 def _swap(video: str, output: str, **options: Any) -> None:
     """Where a face stops looking like itself, or like reference photos."""
-    found = _library().swap(video, output, **options)
+    found = eyeline.review.swap(video, output, **options)
     if found.scores.empty:
         click.echo(f"Wrote {output}: no face could be read often enough to compare")
     else:
@@ -70,8 +70,3 @@ def _swap(video: str, output: str, **options: Any) -> None:
 
 def _wrote(page: str, count: int) -> None:
     click.echo(f"Wrote {page}: {count or 'no'} moment{'s' * (count != 1)} to look at")
-
-
-def _library() -> Any:
-    """`eyeline.review`, which `--help` has no need to load."""
-    return import_module("eyeline.pipelines.review")
