@@ -42,7 +42,8 @@ class Watched:
         source, time_s = self._run.source, 0.0
         if isinstance(source, Device):
             # It is opened only once the networks have loaded, or its first seconds would be dropped.
-            openers = chain([partial(self._awaited, source, wait_s, on_problem)], repeat(source.open))
+            first: Callable[[], Video] = partial(self._awaited, source, wait_s, on_problem)
+            openers = chain([first], repeat(source.open))
             self._run.source = Device(source.name, lambda: next(openers)(), BACKLOG)
         try:
             with closing(self._run.frames()) as frames:
