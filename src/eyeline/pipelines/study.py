@@ -30,7 +30,7 @@ from eyeline.studies.recognition import compare
 from eyeline.studies.stimuli import SHOWN_SCALE
 from eyeline.tables.writers import write_frame
 
-__all__ = ["analyse", "new", "recognise", "run", "withdraw"]
+__all__ = ["analyse", "new", "recognise", "withdraw"]
 
 
 class JobOptions(TypedDict, total=False):
