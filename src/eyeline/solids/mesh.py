@@ -89,3 +89,11 @@ def preview(solid: Solid) -> Pixels:
         looks = colours * (0.6 + 0.45 * lit), (0.03 + 0.6 * lit**2).repeat(3, axis=1)
         columns.append(np.vstack([encoded(raster.of(look, 0.015)) for look in looks]))
     return np.hstack(columns)
+
+
+def grid_triangles(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Triangles that face the viewer, over the true cells of a grid, which are numbered in reading order."""
+    index = np.where(mask, mask.cumsum().reshape(mask.shape) - 1, -1)
+    a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
+    triangles = np.stack([a, c, b, b, c, d], axis=-1).reshape(-1, 3)
+    return triangles[(triangles >= 0).all(axis=1)]
