@@ -67,6 +67,20 @@ def tracking_options(command: Command) -> Command:
     return _fov(_camera(scene_option(screen_option(profile_option(model_option(command))))))
 
 
+def depth_options(command: Command) -> Command:
+    positive = Number(0, math.inf, min_open=True, max_open=True)
+    options = (
+        click.option("--depth", metavar="DIR", help="Depth maps for INPUT's frames.  [default: its depth/]"),
+        click.option("--stereo", metavar="FILE", help="An OpenCV stereo calibration."),
+        click.option("--right", metavar="INPUT", help="The right camera's video or folder.  [default: side by side]"),
+        click.option("--depth-scale", type=positive, metavar="N", help="Depth units in a metre.  [default: 1000]"),
+        click.option("--fps", type=positive, metavar="N", help="The rate of a folder's frames.  [default: 30]"),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def given(**values: Any) -> dict[str, Any]:
     """The options that the user set, so that the rest keep the library's defaults."""
     return {name: value for name, value in values.items() if value is not None}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from eyeline.arrays import Floats
 from eyeline.picture import Picture
 
 
@@ -16,6 +17,8 @@ class Frame:
     tick_s: Fraction | None = None  # None for a photo
     duration_ticks: int = 0
     focal_35mm: float | None = None
+    depth_m: Floats | None = None
+    right: Picture | None = None  # of a stereo pair, whose left is `picture`
 
     @property
     def time_s(self) -> float:

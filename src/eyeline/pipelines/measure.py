@@ -13,7 +13,7 @@ from eyeline.faces.mesh import Mesh
 from eyeline.gaze.reader import EyeReader, Reading
 from eyeline.geometry.angles import camera_from_view, direction, euler_deg
 from eyeline.geometry.camera import Camera
-from eyeline.head import HandOver, fit_pose
+from eyeline.head import HandOver, Pose, fit_pose
 from eyeline.picture import Picture
 from eyeline.pipelines.settings import Settings
 from eyeline.records import Face, Gaze, Head, Look, Status
@@ -23,6 +23,7 @@ from eyeline.smoothing import Envelope, Smoother
 ROTATION_JITTER = 0.01  # of the matrix: about 0.4°
 POSITION_JITTER = 0.004  # of the distance
 ROUGH_JITTER = 5  # times those, from the head network
+MEASURED_JITTER = 0.25  # and from depth
 GAZE_JITTER = 0.22  # of the gaze's uncertainty
 # A blurred blink never looks quite shut, but it is a sudden fall to this share of the usual opening.
 BLINK_SHARE = 0.45
@@ -42,11 +43,13 @@ class Measurer:
         self._read_eyes = EyeReader(settings.model, settings.profile.gaze_offset_deg if settings.profile else None)
         self._settings = settings
         self._histories: dict[int, _History] = {}
+        self._measured: dict[int, Pose] = {}
 
     def __call__(
-        self, picture: Picture, meshes: dict[int, Mesh], camera: Camera, time_s: float | None
+        self, picture: Picture, meshes: dict[int, Mesh], camera: Camera, time_s: float | None, measured: dict[int, Pose]
     ) -> tuple[Face, ...]:
-        """A `time_s` of None is a photo, which owes nothing to any other picture."""
+        """A `time_s` of None is a photo, which owes nothing to any other picture. `measured` poses come from depth."""
+        self._measured = measured
         if time_s is None or not self._settings.smooth:
             return tuple(self._aimed(picture, i, mesh, camera, _History(), 0) for i, mesh in meshes.items())
         self._histories = {i: h for i, h in self._histories.items() if 0 <= time_s - h.seen_s <= MEMORY_S}
@@ -70,12 +73,13 @@ class Measurer:
     ) -> Face:
         history.seen_s = time_s
         pose = fit_pose(mesh.points_px, camera)
-        shake = ROUGH_JITTER if mesh.rough else 1
-        turn = history.handed_over(
-            mesh.rough.view_from_head if mesh.rough else pose.view_from_head, bool(mesh.rough), time_s
-        )
+        if measured := self._measured.get(face_id):
+            (turn, position_m), shake = measured, MEASURED_JITTER
+        else:
+            position_m, shake = pose.position_m, ROUGH_JITTER if mesh.rough else 1
+            turn = history.handed_over(mesh.true_turn(pose.view_from_head), bool(mesh.rough), time_s)
         view_from_head = history.rotation(turn, time_s, shake * ROTATION_JITTER)
-        position_m = history.position(pose.position_m, time_s, shake * POSITION_JITTER * pose.position_m[2])
+        position_m = history.position(position_m, time_s, shake * POSITION_JITTER * position_m[2])
         head = Head(*euler_deg(view_from_head), _triple(position_m))
 
         eyes = (

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from eyeline.errors import EyelineError, InputError, InputWarning
 from eyeline.faces.follower import Follower
@@ -15,7 +15,9 @@ from eyeline.faces.mesh import Mesh
 from eyeline.faces.search import Search
 from eyeline.files import AnyPath, printable
 from eyeline.geometry.planar import Box
+from eyeline.head import Pose
 from eyeline.media.frame import Frame
+from eyeline.media.ranged import DepthOptions, Ranged, locate_ranged
 from eyeline.media.source import Device, Files, open_file
 from eyeline.media.video import Video
 from eyeline.pipelines.measure import Measurer
@@ -27,6 +29,7 @@ from eyeline.records import Observation
 if TYPE_CHECKING:
     import pandas
 
+    from eyeline.pipelines.ranging import Ranging
     from eyeline.tables.boxes import Boxes
 
 RECONNECT_S = 20.0
@@ -49,6 +52,22 @@ class RunOptions(Options, total=False):
     progress: Shown  # a bar on standard error during long work, or a callback
     stop: threading.Event  # set it, from any thread, to end the run early and keep its results
     on_problem: Callable[[InputError], object]  # told of each bad or truncated file; warns by default
+
+
+class RangedOptions(RunOptions, DepthOptions, total=False):
+    """The keywords of the functions that also take RGB-D and stereo recordings."""
+
+
+def located(source: AnyPath | int, options: RangedOptions) -> tuple[Files | Device, RunOptions]:
+    """The source, with depth if it has any, and the options that are left for its run."""
+    rest: dict[str, Any] = dict(options)
+    found = locate_ranged(source, **{key: rest.pop(key) for key in DepthOptions.__annotations__ if key in rest})
+    if isinstance(found, Ranged) and found.camera:
+        if rest.get("camera") is None and rest.get("fov_deg") is None:
+            rest["camera"] = found.camera
+        elif found.rig:
+            raise EyelineError("a stereo calibration describes both cameras; leave out --camera and --fov")
+    return found, cast(RunOptions, rest)
 
 
 def warn(problem: InputError) -> None:
@@ -74,7 +93,8 @@ class Run:
 
             self._boxes = reading.Boxes(boxes)
             self.settings.files += [Path(boxes)] if isinstance(boxes, str | os.PathLike) else []
-            self._boxes.check([printable(p) for p in source.paths] if isinstance(source, Files) else [source.name])
+            self._boxes.check([printable(p) for p in source.paths] if type(source) is Files else [source.name])
+        self.ranging: Ranging | None = None
         self.problems: list[InputError] = []
         self._local = threading.local()
 
@@ -91,7 +111,9 @@ class Run:
         """Each observation with its frame, whose `picture.rgb()` gives the pixels."""
         self.problems, measure = [], Measurer(self.settings)
         with closing(Progress(self._shows_progress)) as progress:
-            if isinstance(self.source, Files):
+            if isinstance(self.source, Ranged):
+                clips = self._ranged(self.source, progress)
+            elif isinstance(self.source, Files):
                 clips = self._files(self.source, progress)
             else:
                 clips = self._device(self.source, progress)
@@ -118,15 +140,38 @@ class Run:
     def _observe(self, frame: Frame, meshes: dict[int, Mesh], measure: Measurer) -> Observation:
         try:
             camera = self.settings.camera_for(frame.picture.size_px, frame.focal_35mm)
+            time_s, poses = frame.time_s if frame.tick_s else None, dict[int, Pose]()
+            if self.ranging:
+                meshes, poses = self.ranging.of_frame(frame, meshes, camera)
         except EyelineError as error:
             raise InputError(frame.source, str(error)) from error
-        faces = measure(frame.picture, meshes, camera, frame.time_s if frame.tick_s else None)
+        faces = measure(frame.picture, meshes, camera, time_s, poses)
         return Observation(frame.source.removeprefix(self._folder), frame.index, frame.time_s, faces, camera)
 
     def _device(self, device: Device, progress: Progress) -> Generator[Generator[_Found]]:
         # No stage runs ahead of the next: a queue would only hold frames until they were late.
         progress.start(None, "frame")
         yield progress.counted(self._followed(device.frames(self._reconnect_s, self.stop)))
+
+    def _ranged(self, recording: Ranged, progress: Progress) -> Generator[Generator[_Found]]:
+        from eyeline.pipelines.ranging import Ranging  # a plain run should not wait for it
+
+        problems: list[InputError] = []
+
+        def frames() -> Generator[Frame]:
+            with closing(recording.frames()) as read:
+                for each in read:
+                    if isinstance(each, Frame):
+                        yield each
+                    else:
+                        problems.append(each)
+
+        self.ranging = Ranging(recording.rig)
+        self.settings.unmeasured = self.ranging.unmeasured
+        progress.start(recording.length, "frame")
+        yield progress.counted(ahead(self._followed(ahead(frames(), 4)), 4))
+        for problem in problems + self.ranging.problems(recording.name):
+            self.report(problem)
 
     def _files(self, files: Files, progress: Progress) -> Generator[Generator[_Found]]:
         """Photos are independent, so several are searched at once. A video has the cores to itself."""

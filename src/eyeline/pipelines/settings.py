@@ -54,6 +54,8 @@ class Settings:
             self.files.append(profile_path(profile))
         if self.fov_deg is not None:
             Camera.from_fov((1, 1), self.fov_deg)
+        # With depth: for each face, the runs of frames in which its distance had to be estimated after all.
+        self.unmeasured: dict[int, list[list[int]]] | None = None
         self.scene: Scene | None = None
         self.stage: Stage | None = None
         self._calibration = self.profile.calibration if self.profile else None
@@ -112,4 +114,5 @@ class Settings:
             "smooth": self.smooth,
             "model": printable(self.model.name),
             "model_sha256": self.model_sha256,
+            **({} if self.unmeasured is None else {"depth": {"unmeasured_frames": self.unmeasured}}),
         }

@@ -1,0 +1,1 @@
+"""Heads in measured depth: stereo matching, the hybrid tracker, and fusion into a surface."""
