@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Unpack
 
 from eyeline.errors import EyelineError
 from eyeline.files import AnyPath
-from eyeline.media.source import Device, Files, locate
+from eyeline.media.source import Device, Files
 from eyeline.pipelines.recognise import Labeller, Recognition
-from eyeline.pipelines.run import Run, RunOptions
+from eyeline.pipelines.run import RangedOptions, Run, RunOptions, located
 from eyeline.pipelines.save import save
 from eyeline.records import Observation
 from eyeline.store.address import address_of
@@ -67,9 +67,9 @@ def track(
     identity: bool = False,
     db: AnyPath | bool | None = None,
     remember_days: float | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[RangedOptions],
 ) -> Tracking:
-    """Track a video, a photo, a folder, a camera number or a stream's URL.
+    """Track a video, a photo, a folder, a camera number, a stream's URL, or an RGB-D or stereo recording.
 
     Nothing is read until the result is iterated or saved. With `identity`, each face has a `person`, and observations
     come a little late. Their templates are then stored only with `db`: a log's URL or file, or True for the default.
@@ -77,7 +77,8 @@ def track(
     if db and not identity:
         raise EyelineError("tracking uses a log only to share whom it recognises; give --identity too")
     address = address_of(None if db is True else db) if db else None
-    return Tracking(locate(source), Recognition.asked(identity, remember_days, address), **options)
+    found, run_options = located(source, options)
+    return Tracking(found, Recognition.asked(identity, remember_days, address), **run_options)
 
 
 def track_table(
@@ -86,7 +87,7 @@ def track_table(
     identity: bool = False,
     db: AnyPath | bool | None = None,
     remember_days: float | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[RangedOptions],
 ) -> "pandas.DataFrame":
     """The whole track table of a source, in pandas."""
     tracking = track(source, identity=identity, db=db, remember_days=remember_days, **options)
