@@ -30,7 +30,8 @@ class Lights(NamedTuple):
             raise InputError(name, "needs the columns yaw_deg and pitch_deg, or x, y and z")
         if len(table) > MAX_LIGHTS:
             raise InputError(name, f"past the limit of {MAX_LIGHTS} lights")
-        strengths = table["strength"].to_numpy(float) if "strength" in table else np.ones(len(table))
+        has_strengths = "strength" in table and table["strength"].notna().any()
+        strengths = table["strength"].to_numpy(float) if has_strengths else np.ones(len(table))
         values, is_on = table[columns].to_numpy(float), strengths != 0
         is_aimed = np.isfinite(values).all(axis=1) & (values.any(axis=1) | (columns is _ANGLES))
         faults = {

@@ -10,10 +10,12 @@ import numpy as np
 
 from eyeline.arrays import Floats, Pixels
 from eyeline.errors import EyelineError, InputError
+from eyeline.faces.mesh import Mesh, MeshFitter
 from eyeline.faces.search import Search
 from eyeline.files import printable
 from eyeline.geometry.angles import camera_from_view
 from eyeline.geometry.camera import Camera
+from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.head import fit_pose
 from eyeline.photo import Photo, read_photo
 from eyeline.picture import ArrayPicture, Picture
@@ -29,9 +31,12 @@ if TYPE_CHECKING:
     from eyeline.pipelines.lights import Lights
 
 MIN_FACE_PX, MAX_TURN_DEG = 64, 40
+MAX_SHIFT = 0.04  # of the face's height, between photos. A hard light alone shifts the mesh by half of this.
+SURE_PRESENCE = 5  # a less certain mesh says nothing about movement
 
 
 class Face(NamedTuple):
+    mesh: Mesh
     relief: Relief
     camera_from_head: Floats
     eyes_m: Floats
@@ -46,7 +51,8 @@ class Face(NamedTuple):
         view_from_head, eyes_m = fit_pose(mesh.points_px, camera)
         if (turn_deg := np.degrees(np.arccos(min(view_from_head[2, 2], 1)))) > MAX_TURN_DEG:
             raise InputError(name, f"the face is turned {turn_deg:.0f}° from the lens, past {MAX_TURN_DEG}°")
-        return cls(Relief.fitted(mesh.points_px, eyes_m, camera), camera_from_view(eyes_m) @ view_from_head, eyes_m)
+        relief = Relief.fitted(mesh.points_px, eyes_m, camera)
+        return cls(mesh, relief, camera_from_view(eyes_m) @ view_from_head, eyes_m)
 
     def solid(self, relief: Relief, colours: Pixels) -> Solid:
         return relief.solid(colours, self.camera_from_head, self.eyes_m)
@@ -84,7 +90,16 @@ def scan_lit(
         for picture in pictures(lights.files):
             total += picture.rgb()
         face = Face.find(ArrayPicture((total // len(lights.files)).astype(np.uint8)), camera, lights.name)
-        samples = [linear(face.relief.sample(picture)) for picture in pictures(lights.files + others)]
+        fitter, paths, samples, eyes_px = MeshFitter(), lights.files + others, [], {}
+        for path, picture in zip(paths, pictures(paths), strict=True):
+            samples.append(linear(face.relief.sample(picture)))
+            if (
+                path != lights.dark
+                and (mesh := fitter.fit(picture, face.mesh.window))
+                and mesh.presence > SURE_PRESENCE
+            ):
+                eyes_px[path] = mesh.points_px[EYE_CORNERS, :2].mean(axis=0)
+    _refuse_movement(eyes_px, face.mesh.box.side_px)
     known = samples.pop() if albedo else None
     dark = samples.pop()[:, None] if lights.dark else None
     photos, lamps = np.stack(samples, axis=1), lights.in_camera(face.eyes_m)
@@ -92,6 +107,14 @@ def scan_lit(
         raise InputError(lights.name, f"the photos are lit from the other side: check the signs for {axes}")
     relief, colours = under_lamps(face.relief, photos, lamps, known, dark)
     return face.solid(relief, encoded(colours))
+
+
+def _refuse_movement(eyes_px: dict[Path, Floats], face_px: float) -> None:
+    for path, at_px in eyes_px.items():
+        if (shift_px := np.linalg.norm(at_px - np.median(list(eyes_px.values()), axis=0))) > MAX_SHIFT * face_px:
+            raise InputError(
+                printable(path), f"the face has moved by {shift_px:.0f} px; it must be still in all photos"
+            )
 
 
 def _photo(path: Path) -> Photo:

@@ -78,6 +78,8 @@ def mirrored(face: Relief, photos: Floats, lamps: Floats) -> str | None:
 
     seen = pattern(photos.mean(axis=2))
     signs = {None: (1, 1, 1), "left and right": (-1, 1, 1), "up and down": (1, -1, 1), "both axes": (-1, -1, 1)}
-    scores = {axes: np.vdot(seen, pattern(np.maximum(face.normals @ (lamps * s).T, 0))) for axes, s in signs.items()}
-    best = max(scores, key=lambda axes: float(scores[axes]))
+    scores = {
+        axes: float(np.vdot(seen, pattern(np.maximum(face.normals @ (lamps * s).T, 0)))) for axes, s in signs.items()
+    }
+    best = max(scores, key=scores.__getitem__)
     return best if scores[best] > max(scores[None], 0) + 0.2 else None
