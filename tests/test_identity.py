@@ -185,14 +185,14 @@ def test_two_devices_that_meet_a_new_person_at_once_agree(db, tmp_path):
         "import sys, time, eyeline; from eyeline.pipelines import recognise as r; choose = r.likeliest\n"
         "r.likeliest = lambda *a, **k: time.sleep(1) or choose(*a, **k)\n"
         "ask = r.Recogniser._person; r.Recogniser._person = lambda *a: (print(flush=True), input(), ask(*a))[2]\n"
-        "print(*{e.person for e in eyeline.watch(sys.argv[1], db=sys.argv[2], device=sys.argv[3], identity=True)})"
+        "print(*{e.person for e in eyeline.watch(sys.argv[1], db=sys.argv[2], computer=sys.argv[3], identity=True)})"
     )
     video, pipes = clip(tmp_path / "a.mp4", (1, 0)), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    devices = [subprocess.Popen([sys.executable, "-c", script, video, db, name], **pipes) for name in "ab"]
-    assert [device.stdout.readline() for device in devices] == [b"\n"] * 2
-    for device in devices:
-        device.stdin.write(b"\n")
-    assert [set(device.communicate()[0].split()) for device in devices] == [{b"None", b"1"}] * 2
+    computers = [subprocess.Popen([sys.executable, "-c", script, video, db, name], **pipes) for name in "ab"]
+    assert [computer.stdout.readline() for computer in computers] == [b"\n"] * 2
+    for computer in computers:
+        computer.stdin.write(b"\n")
+    assert [set(computer.communicate()[0].split()) for computer in computers] == [{b"None", b"1"}] * 2
     assert len(stored(db, schema.people)) == 1 and len(stored(db, schema.sightings)) == 2
     assert summed(db).totals["passers_by"] == 1
 
@@ -219,7 +219,7 @@ def test_forget_erases_a_person_their_rows_and_what_waits_in_a_spool(cli, db, re
         assert result.exit_code == 0 and f"person 1, with {len(theirs) + 1} rows" in result.stderr
         disk = b"".join(path.read_bytes() for path in [*tmp_path.glob("a.db*"), *home.rglob("*.spool*")])
         assert template[:32] not in disk and not any(key.encode() in disk for key in theirs.id)
-    fill(db, late)  # from a device that was away
+    fill(db, late)  # from a computer that was away
     assert set(rows(db).id) == set(before.id) - set(theirs.id) and summed(db).totals["passers_by"] == 1
     assert "holds no person 1" in cli("forget", 1, "--db", db).stderr
     assert cli("forget", 2, "--db", db).exit_code == 0 and set(rows(db).kind) == {"health"}
@@ -249,7 +249,7 @@ def test_the_log_counts_those_who_return_as_if_they_had_stayed(tmp_path):
             event_record(event, 1e9, "till", source["id"], "run")
             for face_id, (who, start_s, seen_s) in enumerate(passages)
             for more in [{"views": int(seen_s > 0), "viewing_s": seen_s, "shares_s": {"": seen_s} if seen_s else {}}]
-            for event in [Passer("pass", "door", face_id, start_s, start_s + 9, 9, person=who, **more)]
+            for event in [Passer("pass", "door", face_id, start_s, start_s + 9, 9, person=who, facing="centre", **more)]
         ]
         fill(tmp_path / name, [source, *records])
         return summed(tmp_path / name)

@@ -101,7 +101,7 @@ def test_a_passer_by_is_reported_once_when_they_have_gone():
 def test_the_log_has_what_was_printed_and_agrees_with_the_track_table(cli, db, tmp_path):
     shelf = TEMPLATES["shelf"]
     result = cli(
-        "watch", eyeline.SAMPLE, "--scene", shelf, "--db", db, "--device", "till", "--start", "2026-03-14T09:30Z"
+        "watch", eyeline.SAMPLE, "--scene", shelf, "--db", db, "--computer", "till", "--start", "2026-03-14T09:30Z"
     )
     assert result.exit_code == 0
     assert keys(map(json.loads, result.stdout.splitlines())) == stored_keys(db)
@@ -114,7 +114,7 @@ def test_the_log_has_what_was_printed_and_agrees_with_the_track_table(cli, db, t
     assert found.heat[0].weights_s.sum() == pytest.approx(tracked.surface.count() / RATE, abs=0.1)
     assert found.regions.dwell_s[0] == pytest.approx((tracked.region == found.regions.region[0]).sum() / RATE, rel=0.15)
     assert found.totals["viewing_s"] == pytest.approx(eyeline.audience(tracked, scene=shelf).summary.attention_s[0])
-    assert found.cameras[["device", "state", "mean_frames_per_s"]].values.tolist() == [
+    assert found.cameras[["computer", "state", "mean_frames_per_s"]].values.tolist() == [
         ["till", "stopped", pytest.approx(RATE)]
     ]
     assert cli("report", db, "-o", "r.html", "--until", "2026-03-15", "--tables", "t").exit_code == 0
@@ -181,14 +181,14 @@ def test_events_wait_while_the_server_is_away(server, cli, glances, home, caplog
 def test_devices_that_start_at_once_share_one_schema(db, tmp_path):
     script = (
         "import sys, alembic.command, psycopg; from tests.shop import *; print(flush=True); input()\n"
-        "fill(sys.argv[1], shoppers(200, 1e9, 600, device=sys.argv[2]))"
+        "fill(sys.argv[1], shoppers(200, 1e9, 600, computer=sys.argv[2]))"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    devices = [subprocess.Popen([sys.executable, "-c", script, db, name], **pipes) for name in "ab"]
-    assert [device.stdout.readline() for device in devices] == [b"\n"] * 2
-    for device in devices:
-        device.stdin.write(b"\n")
-    assert [(device.communicate(), device.returncode)[1] for device in devices] == [0, 0]
+    computers = [subprocess.Popen([sys.executable, "-c", script, db, name], **pipes) for name in "ab"]
+    assert [computer.stdout.readline() for computer in computers] == [b"\n"] * 2
+    for computer in computers:
+        computer.stdin.write(b"\n")
+    assert [(computer.communicate(), computer.returncode)[1] for computer in computers] == [0, 0]
     assert summed(db).totals["passers_by"] == 400
     with opened(db) as database, database.writing() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
@@ -200,7 +200,7 @@ def test_devices_that_start_at_once_share_one_schema(db, tmp_path):
 
 def test_totals_equal_the_events_over_any_period_and_after_expiry_and_erasure(db):
     start_s, rng = time.time() - 60 * DAY_S, random.Random(1)
-    fill(db, [*shoppers(300, start_s, 59 * DAY_S), *shoppers(30, start_s, 600, device="other")])
+    fill(db, [*shoppers(300, start_s, 59 * DAY_S), *shoppers(30, start_s, 600, computer="other")])
 
     def check(since_s=0, until_s=4e9):
         found, table = summed(db, since_s, until_s), rows(db).query("@since_s <= at < @until_s")
@@ -211,7 +211,7 @@ def test_totals_equal_the_events_over_any_period_and_after_expiry_and_erasure(db
     for _ in range(4):
         check(start_s + rng.uniform(0, 600), start_s + rng.uniform(1, 60) * DAY_S)
     Courier(address_of(db), "till", keep_s=40 * DAY_S).close()
-    assert set(rows(db).query("at < @start_s + 20 * @DAY_S").device) == {"other"}
+    assert set(rows(db).query("at < @start_s + 20 * @DAY_S").computer) == {"other"}
     check()
     assert log(db, keep_days=20.5).expired and rows(db)["at"].min() > start_s + 39.5 * DAY_S
     with opened(db) as database, database.writing() as connection:

@@ -46,5 +46,6 @@ from .records import Look as Look
 from .records import Observation as Observation
 from .records import Status as Status
 from .scene import Scene as Scene
+from .solids.mesh import Solid as Solid
 from .studio.server import serve as serve
 from .version import __version__ as __version__

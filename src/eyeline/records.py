@@ -12,6 +12,8 @@ from eyeline.geometry.camera import Camera
 from eyeline.geometry.planar import Box
 
 EYES_APART_M = 0.063
+FACINGS = ("far_left", "left", "centre", "right", "far_right", "up", "down")
+TURNED_DEG, PROFILE_DEG = 22.5, 60.0
 
 
 Aim: TypeAlias = Literal["eyes", "head"]  # what gave a look its direction
@@ -32,6 +34,17 @@ class Head:
     pitch_deg: float
     roll_deg: float
     position_m: tuple[float, float, float]
+
+    @property
+    def facing(self) -> str:
+        """One of `FACINGS`: coarse enough to count on in a crowd.
+
+        >>> [Head(*angles, 0, (0, 0, 1)).facing for angles in ((5, 5), (5, -30), (-30, -30), (80, 0))]
+        ['centre', 'down', 'left', 'far_right']
+        """
+        if abs(self.yaw_deg) >= TURNED_DEG:
+            return "far_" * (abs(self.yaw_deg) >= PROFILE_DEG) + ("right" if self.yaw_deg > 0 else "left")
+        return "centre" if abs(self.pitch_deg) < TURNED_DEG else "up" if self.pitch_deg > 0 else "down"
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from eyeline.faces.rough import PIVOT_MM
 from eyeline.faces.search import Search
 from eyeline.geometry.angles import euler_deg, rotation
 from eyeline.geometry.landmarks import canonical_face
-from eyeline.geometry.planar import Box, Window
+from eyeline.geometry.planar import Window
 from eyeline.geometry.rigid import Similarity, fit_similarity
 from eyeline.photo import read_rgb
 from eyeline.picture import ArrayPicture, resample
@@ -27,6 +27,7 @@ from training.render.light import relight
 CANVAS_PX, CANVAS_MM = 88, 400
 # `sure` is 0 where the pose is only what the person was asked for, and the head's place is a guess.
 SAMPLE = np.dtype([("rgba", np.uint8, (CANVAS_PX, CANVAS_PX, 4)), ("turn", np.float32, (3, 3)), ("sure", np.float32)])
+FACE_BOX_MM = np.array([0.0, 25, 20])  # about the middle of a labelled box
 HAIR = np.array([[0.06, 0.05, 0.05], [0.14, 0.1, 0.08], [0.32, 0.2, 0.13], [0.72, 0.58, 0.38], [0.5, 0.24, 0.12]])
 
 
@@ -105,13 +106,17 @@ def pointing04(folder: Path) -> Samples:
         faces = (
             abs(a[0]) <= 60 and search.in_photo(ArrayPicture(p)).get(0) for p, a in zip(photos, asked_deg, strict=True)
         )
-        placed = {index: _placed(face.points_px) for index, face in enumerate(faces) if face}
-        # People bow less than they are asked to, each in their own measure.
+        placed = {
+            index: _placed(face.points_px)._replace(rotation=face.view_from_head)
+            for index, face in enumerate(faces)
+            if face
+        }
+        # People turn and bow less than they are asked to.
         seen_deg = [euler_deg(each.rotation)[1] for each in placed.values()]
         bow, scale = np.polyfit(asked_deg[list(placed), 1], seen_deg, 1), np.median([p.scale for p in placed.values()])
         for index, (rgb, row) in enumerate(zip(photos, rows.itertuples(), strict=True)):
-            turn = rotation(0.95 * row.head_yaw_deg, np.polyval(bow, row.head_pitch_deg), 0)
-            guess = Similarity(turn, scale, (row.face_cx_px, row.face_cy_px, 0) - scale * turn @ PIVOT_MM)
+            turn = rotation(0.85 * row.head_yaw_deg, np.polyval(bow, row.head_pitch_deg), 0)
+            guess = Similarity(turn, scale, (row.face_cx_px, row.face_cy_px, 0) - scale * turn @ FACE_BOX_MM)
             samples.append(_cut(rgb, placed.get(index, guess), index in placed))
     return np.concatenate(samples)
 
@@ -125,8 +130,6 @@ def _cut(rgb: Pixels, image_from_head: Similarity, sure: float) -> Samples:
     x_px, y_px, _ = image_from_head(PIVOT_MM)
     window = Window(x_px, y_px, CANVAS_MM * image_from_head.scale)
     rgb, flooded = rgb[:, 6:-6], np.zeros((len(rgb) + 2, rgb.shape[1] - 10), np.uint8)
-    face = Box(*np.subtract(Window(x_px, y_px, 0.3 * window.width_px).box, (6, 0, 6, 0)).clip(0).astype(int))
-    flooded[face.y0_px : face.y1_px, face.x0_px : face.x1_px] = 2
     for corner in ((2, 4), (rgb.shape[1] - 3, 4)):
         cv2.floodFill(cv2.blur(rgb, (3, 3)), flooded, corner, 0, (2,) * 3, (2,) * 3, 4 | cv2.FLOODFILL_MASK_ONLY | 256)
     cover = cv2.erode(cv2.medianBlur(np.uint8(flooded[1:-1, 1:-1] != 1), 5), None)[..., None]

@@ -34,6 +34,7 @@ from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking
     metavar="[URL]",
     help="With --identity: keep templates in this log, and share its numbers.  [alone: log.db in eyeline's folder]",
 )
+@click.option("--boxes", metavar="TABLE", help="Faces from your own detector: source,frame,x0_px,y0_px,x1_px,y1_px.")
 @click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
 @duration_option
 @click.option("--reconnect", "reconnect_s", **SECONDS, help="How long to wait for a lost stream.  [default: 20]")

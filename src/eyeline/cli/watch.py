@@ -26,6 +26,7 @@ DETAIL_COLUMNS: Columns = {
     "region": Name,
     "views": int,
     "viewing_s": float,
+    "facing": str,
     "state": str,
     "frames_per_s": float,
     "last_seen_s": float,
@@ -57,8 +58,8 @@ def period_options(command: Command) -> Command:
     metavar="[URL]",
     help="Log to a SQLite file or a postgresql:// URL.  [alone: log.db in eyeline's folder]",
 )
-@click.option("--device", metavar="NAME", help="This computer's name in the log.  [default: its host name]")
-@click.option("--keep-days", **DAYS, help="Expire this device's older rows, each hour.  [default: keep all]")
+@click.option("--computer", metavar="NAME", help="This computer's name in the log.  [default: its host name]")
+@click.option("--keep-days", **DAYS, help="Expire this computer's older rows, each hour.  [default: keep all]")
 @click.option("--start", metavar="TIME", help="When the recordings began, for the log.  [default: now]")
 @click.option("--min-look", "min_look_s", **SECONDS, help="A shorter glance is not a look.  [default: 0.3]")
 @click.option("--max-gap", "max_gap_s", **SECONDS, help="A shorter break does not end a look.  [default: 0.7]")
@@ -101,14 +102,15 @@ def watch(
     columns |= {"person": int} if options["identity"] else {}
     with ExitStack() as stack:
         write_events = stack.enter_context(table_writer(output, columns, "jsonl" if output == STDOUT else None))
-        write_views = summary and stack.enter_context(table_writer(summary, VIEW_COLUMNS))
+        facings: Columns = {f"facing_{name}": int for name in watching.views[0].facing}
+        write_views = summary and stack.enter_context(table_writer(summary, VIEW_COLUMNS | facings))
         run = command and stack.enter_context(hook(command, options["on_problem"]))
         for event in stack.enter_context(closing(iter(watching))):
             write_events([tuple(map(event.values().get, columns))])
             if run:
                 run(event)
         if write_views:
-            write_views([astuple(views) for views in watching.views])
+            write_views([(*astuple(views)[:-1], *views.facing.values()) for views in watching.views])
     for views in watching.views:
         click.echo(
             f"{views.camera}: {views.views} views, {views.viewing_s:.1f} s, by {views.viewers} of {views.faces} faces",
@@ -120,7 +122,7 @@ def watch(
 @click.argument("db", metavar="[URL]", required=False)
 @click.option("-o", "--output", metavar="TABLE", help="Export the events to a .csv, .parquet or .jsonl file, or -.")
 @period_options
-@click.option("--keep-days", **DAYS, help="Then expire every device's older rows.")
+@click.option("--keep-days", **DAYS, help="Then expire every computer's older rows.")
 @job
 def log(stop: object, on_problem: object, **options: Any) -> None:
     """Export or expire what `watch --db` has logged.

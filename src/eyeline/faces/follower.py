@@ -6,8 +6,9 @@ from math import hypot, inf
 
 from eyeline.faces.keyframe import Keyframe
 from eyeline.faces.mesh import Mesh
+from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, HAND_BACK_DEG, TAKE_OVER_DEG
 from eyeline.faces.schedule import Schedule
-from eyeline.faces.search import MIN_FACE_PX, Search
+from eyeline.faces.search import MIN_FACE_PX, SURE_FACE_PX, Search
 from eyeline.faces.trail import Trail
 from eyeline.geometry.planar import Box, Window
 from eyeline.picture import Picture
@@ -18,10 +19,7 @@ MEMORY_S, EAGER_S = 4.0, 0.5
 RECUT_SHARE = 0.06
 # The mesh can cling to a hand or the back of a head, so below this presence a detector must agree.
 SURE_PRESENCE = 4.0
-# Near profile the mesh stops turning before the head does. Past the first turn the head network is asked, past the
-# second it takes over, and it hands back under the third.
-ASK_DEG, TAKE_OVER_DEG, HAND_BACK_DEG = 55, 72, 64
-# The head network can cling too, so a detector must agree this often.
+# The head network can cling too, so a detector must agree this often, unless it is a clear profile or a tiny face.
 CONFIRM_S = 0.2
 
 
@@ -107,7 +105,8 @@ class Follower:
             rough = heads.settle(picture, expected._replace(width_px=was.box.side_px).box)
         if not rough.is_sure or not _is_in_view(head := Mesh.of(rough, picture), picture):
             return None
-        if time_s - trail.confirmed_s > CONFIRM_S:
+        is_clear = rough.sd_deg < CLEAR_SD_DEG and (rough.turn_deg > ASK_DEG or head.box.side_px < SURE_FACE_PX)
+        if not is_clear and time_s - trail.confirmed_s > CONFIRM_S:
             if not self._search.close_score(picture, head):
                 return None
             trail.confirmed_s = time_s

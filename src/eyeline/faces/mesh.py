@@ -1,7 +1,7 @@
 """MediaPipe's face mesh: 468 points in three dimensions, from a crop around one face."""
 
 from dataclasses import dataclass, replace
-from math import atan2, degrees, hypot
+from math import atan2, copysign, degrees, hypot
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from eyeline.arrays import Floats, Pixels
 from eyeline.faces.detector import Detection
 from eyeline.faces.rough import Rough
+from eyeline.geometry.angles import euler_deg, rotation
 from eyeline.geometry.landmarks import OUTER_CORNERS, canonical_face
 from eyeline.geometry.planar import Box, Window
 from eyeline.geometry.rigid import fit_similarity
@@ -20,6 +21,8 @@ MARGIN = 1.5
 # The network's own limit is a logit of 0, which turns away many faces that are covered below the nose.
 MIN_PRESENCE = -5.0
 MAX_DISAGREEMENT = 0.035  # of the face's size
+# Past this yaw the mesh turns less than the head does, and this share of the excess is added back.
+LAG_FROM_DEG, LAG_SHARE = 36.0, 0.35
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,7 +43,15 @@ class Mesh:
     def view_from_head(self) -> Floats:
         """As if seen from afar, which is enough to choose between networks."""
         face = canonical_face()
-        return fit_similarity(face.points_m, self.points_px, face.weights).rotation
+        return self.true_turn(fit_similarity(face.points_m, self.points_px, face.weights).rotation)
+
+    def true_turn(self, fitted: Floats) -> Floats:
+        """The head's rotation, given that of a rigid fit to these points."""
+        if self.rough:
+            return self.rough.view_from_head
+        yaw_deg, pitch_deg, roll_deg = euler_deg(fitted)
+        lag_deg = LAG_SHARE * (abs(yaw_deg) - LAG_FROM_DEG)
+        return rotation(yaw_deg + copysign(lag_deg, yaw_deg), pitch_deg, roll_deg) if lag_deg > 0 else fitted
 
     @property
     def turn_deg(self) -> float:

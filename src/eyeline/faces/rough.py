@@ -19,7 +19,12 @@ PIVOT_MM = np.array([0.0, 25, 35])
 OUTPUTS = ("axes", "place", "logit", "sd_deg")
 # A crop is this much wider than a detector's box or a mesh.
 MARGIN = 1.6
-MIN_PRESENCE, MAX_SD_DEG, MAX_APART_DEG = 2.5, 22.0, 40.0
+MIN_PRESENCE, MAX_SD_DEG, MAX_APART_DEG = 2.5, 22.0, 45.0
+# Hands and lettering seldom get a smaller uncertainty than this.
+CLEAR_SD_DEG = 13.0
+# Near profile the mesh stops turning before the head does. When it is past the first turn this network is asked,
+# which takes over if it reads more than the second, and in video hands back under the third.
+ASK_DEG, TAKE_OVER_DEG, HAND_BACK_DEG = 42, 70, 62
 
 
 class Rough(NamedTuple):
@@ -37,10 +42,12 @@ class Rough(NamedTuple):
         return abs(angles_deg(-self.view_from_head[:, 2])[0])
 
     def joined(self, view_from_head: Floats) -> "Rough":
-        """Halfway to a mesh's guess at the pose, unless that is wild."""
+        """Part of the way to a mesh's guess at the pose, unless that is wild. In full profile it counts for nothing."""
         cosine = (np.vdot(self.view_from_head, view_from_head) - 1) / 2
-        is_near = cosine > cos(radians(MAX_APART_DEG))
-        return self._replace(view_from_head=nearest_rotation(self.view_from_head + view_from_head)) if is_near else self
+        share = np.interp(self.turn_deg, (TAKE_OVER_DEG, 85), (0.5, 0)) * (cosine > cos(radians(MAX_APART_DEG)))
+        return self._replace(
+            view_from_head=nearest_rotation((1 - share) * self.view_from_head + share * view_from_head)
+        )
 
     @property
     def points_px(self) -> Floats:

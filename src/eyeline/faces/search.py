@@ -9,7 +9,7 @@ import numpy as np
 
 from eyeline.faces.detector import Detection, Detector, far_detector, merged, near_detector
 from eyeline.faces.mesh import Mesh, MeshFitter
-from eyeline.faces.rough import RoughFitter
+from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, TAKE_OVER_DEG, RoughFitter
 from eyeline.geometry.planar import Box, Window
 from eyeline.picture import Picture
 
@@ -23,8 +23,6 @@ TILE_OVERLAP = 0.15
 FINEST_TILE_PX, MAX_FINEST_TILES_ACROSS = 240, 16
 # Heights. Under the second, the head network must agree that it is a face.
 MIN_FACE_PX, SURE_FACE_PX, SMALL_FACE_PX = 14, 24, 48
-# Without a mesh, two detectors' scores must add up to this.
-ROUGH_EVIDENCE = 1.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,9 +108,11 @@ class Search:
         if face.rough:
             return face
         mesh, is_sure = self.fitter.refine(picture, face)
-        if is_sure or not self._takes_rough:
+        if not self._takes_rough or (is_sure and face.turn_deg < ASK_DEG):
             return mesh if is_sure else None
         rough = self.heads.settle(picture, face.box)
+        if is_sure and not (rough.is_sure and rough.turn_deg > TAKE_OVER_DEG):
+            return mesh
         return Mesh.of(rough.joined(mesh.view_from_head) if mesh else rough, picture) if rough.is_sure else None
 
     def _confirmed(self, picture: Picture, detection: Detection) -> Mesh | None:
@@ -126,16 +126,18 @@ class Search:
             return None
         if mesh and mesh.box.side_px < SURE_FACE_PX and self._is_face(picture, detection.score, mesh):
             return mesh
-        return head if detection.score + self.close_score(picture, head) > ROUGH_EVIDENCE else None
+        evidence = detection.score + 0.4 * self.close_score(picture, head) + (CLEAR_SD_DEG - rough.sd_deg) / 12
+        return head if evidence > _needed(picture, head) - 0.4 else None
 
     def _is_face(self, picture: Picture, score: float, mesh: Mesh) -> bool:
-        """Each network alone takes some letters and fists for faces, so three opinions are added up.
+        """Each network alone takes some letters and fists for faces, so three opinions are added up."""
+        evidence, needed = score + mesh.presence / 20, _needed(picture, mesh)
+        return evidence > needed or evidence + self.close_score(picture, mesh) > needed
 
-        A picture has room for many small false faces and few large ones, so small ones need more.
-        """
-        needed = np.interp(mesh.box.side_px / max(picture.size_px), (0.15, 0.35), (1.4, 0.9))
-        evidence = score + mesh.presence / 20
-        return bool(evidence > needed or evidence + self.close_score(picture, mesh) > needed)
+
+def _needed(picture: Picture, mesh: Mesh) -> float:
+    """A picture has room for many small false faces and few large ones, so small ones need more evidence."""
+    return float(np.interp(mesh.box.side_px / max(picture.size_px), (0.15, 0.35), (1.4, 0.9)))
 
 
 def may_hide_tiny_faces(known: Collection[Box]) -> bool:

@@ -12,7 +12,7 @@ from eyeline.tables.sheet import MAX_MEGABYTES, Sheet
 from eyeline.tables.track import COLUMNS as TRACK_COLUMNS
 from eyeline.tables.writers import FORMATS
 
-_OURS = TRACK_COLUMNS | SAMPLE_COLUMNS
+_OURS = TRACK_COLUMNS | {"person": int} | SAMPLE_COLUMNS
 _CLOSED = {
     b"SR_RESEARCH": "is an EyeLink EDF file; turn it into ASC with SR Research's `edf2asc`",
     b"PK\x03\x04": "is a workbook or an archive; export or save the table as TSV or CSV",

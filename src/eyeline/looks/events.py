@@ -42,6 +42,7 @@ class Passer(Event):
 
     views: int
     viewing_s: float
+    facing: str  # the way that its head faced for longest
     shares_s: dict[str, float] = field(repr=False, compare=False)  # by surface; "" is the lens
 
 

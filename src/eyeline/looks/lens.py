@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import exp
 
 from eyeline.looks.events import Event
-from eyeline.records import Observation
+from eyeline.records import FACINGS, Observation
 
 # A shorter glance is not a look; a blink or a shorter glance away does not end one.
 MIN_LOOK_S = 0.3
@@ -20,6 +20,8 @@ class Views:
     viewers: int = 0
     views: int = 0
     viewing_s: float = 0.0
+    # Faces that have gone, by the way that their head faced for longest. It needs no eyes.
+    facing: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FACINGS, 0), repr=False, compare=False)
 
 
 @dataclass(slots=True)

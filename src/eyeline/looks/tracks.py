@@ -1,6 +1,6 @@
 """Follow each face from when it comes until it goes: what it viewed, the regions that it visited, and its heat."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -33,6 +33,7 @@ class _Track:
     views: int = 0
     viewing_s: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     viewing: dict[str, _Stay] = field(default_factory=dict)
+    facing: Counter[str] = field(default_factory=Counter)
     visit: _Stay | None = None
     newest: _Stay | None = None  # it becomes the visit if it lasts
     heat_s: dict[str, defaultdict[str, float]] = field(default_factory=dict)
@@ -61,6 +62,7 @@ class Tracks:
             if face.id not in self._tracks:
                 self._tracks[face.id] = _Track(face.id, time_s, time_s, time_s)
             self._tracks[face.id].last_s = time_s
+            self._tracks[face.id].facing[face.head.facing] += 1
             if face.look and self._sizes_m:
                 events += self._looked(self._tracks[face.id], face.look, time_s, frame_s)
         for track in [each for each in self._tracks.values() if time_s - each.last_s > self.gone_s]:
@@ -127,11 +129,14 @@ class Tracks:
     def _gone(self, track: _Track) -> Iterator[Event]:
         yield from self._lapsed(self._tracks.pop(track.face_id), float("inf"))
         yield from self._heat(track)
+        ((facing, _),) = track.facing.most_common(1)
+        self._lens.totals.facing[facing] += 1
         yield Passer(
             "pass",
             *self._span(track, track.first_s, track.last_s),
             views=track.views,
             viewing_s=round(sum(track.viewing_s.values(), 0.0), 6),
+            facing=facing,
             shares_s=_rounded(track.viewing_s),
         )
 

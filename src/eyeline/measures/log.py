@@ -21,7 +21,7 @@ from eyeline.scene import Scene, Surface
 from eyeline.store import totals
 from eyeline.store.schema import sources
 
-SILENT_S = 2.5 * EVERY_S  # a device that was killed or cut off cannot say so
+SILENT_S = 2.5 * EVERY_S  # a computer that was killed or cut off cannot say so
 MAX_HOURS, MAX_DAYS = 72, 190  # a longer period goes by the day, and then by the month
 _NONE = (0, 0.0, 0.0)
 
@@ -41,6 +41,7 @@ class Digest(NamedTuple):
     unit: str
     cameras: pd.DataFrame
     heat: list[HeatMap]
+    facing: Counter[str]  # passages, by the way that the head faced for longest
 
 
 @dataclass
@@ -59,8 +60,8 @@ class _Target:
 
 def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
     sums = totals.between(connection, since_s, until_s)
-    known = list(connection.execute(select(sources).order_by(sources.c.device, sources.c.camera)).mappings())
-    known.sort(key=lambda source: (source["device"], source["camera"], source["reported_at"] or 0))
+    known = list(connection.execute(select(sources).order_by(sources.c.computer, sources.c.camera)).mappings())
+    known.sort(key=lambda source: (source["computer"], source["camera"], source["reported_at"] or 0))
     active = {source for _, source, _, _ in sums}
     places = _targets([source for source in known if source["id"] in active], sums)
     for (measure, source, surface, item), values in sums.items():
@@ -87,15 +88,16 @@ def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
     }
     heat = [_heat(target, target.surface) for target in targets if target.surface and target.sums["heat"]]
     periods, unit = _periods(connection, since_s, until_s, surplus)
-    return Digest(headline, audience, regions, periods, unit, _cameras(known, active, sums), heat)
+    facing = sum((Counter({key[3]: int(each[0])}) for key, each in sums.items() if key[0] == "facing"), Counter[str]())
+    return Digest(headline, audience, regions, periods, unit, _cameras(known, active, sums), heat, facing)
 
 
 def _targets(active: list[Any], sums: totals.Sums) -> dict[tuple[str, str], _Target]:
     """The target of each source's surfaces. A surface that was measured or divided anew is another one."""
-    has_devices = len({source["device"] for source in active}) > 1
+    has_computers = len({source["computer"] for source in active}) > 1
     targets, places, labels = dict[object, _Target](), {}, Counter[str]()
     for source in active:
-        camera = f"{source['device']}, {source['camera']}" if has_devices else source["camera"]
+        camera = f"{source['computer']}, {source['camera']}" if has_computers else source["camera"]
         for surface in Scene.from_record(source["scene"], "the log").surfaces if source["scene"] else [None]:
             name = surface.name if surface else ""
             if (key := (camera, name, surface and Canvas.of(surface).likeness)) not in targets:
@@ -166,8 +168,8 @@ def _cameras(known: list[Any], active: set[str], sums: totals.Sums) -> pd.DataFr
     """The state is the latest, whatever the period. One that was stopped is listed only if it ran in the period."""
     by_camera, rows = defaultdict(list), []
     for source in known:
-        by_camera[source["device"], source["camera"]].append(source)
-    for (device, camera), own in by_camera.items():
+        by_camera[source["computer"], source["camera"]].append(source)
+    for (computer, camera), own in by_camera.items():
         latest, state = own[-1], own[-1]["state"]
         if state in (None, "stopped") and not any(source["id"] in active for source in own):
             continue
@@ -181,6 +183,6 @@ def _cameras(known: list[Any], active: set[str], sums: totals.Sums) -> pd.DataFr
         seen = seen_s and datetime.fromtimestamp(seen_s).astimezone().isoformat(" ", "seconds")
         now = latest["frames_per_s"] if state in ("ok", "reconnected") else None
         mean = frames / watched_s if watched_s else None
-        rows.append((device, camera, state, now, seen, watched_s, mean, int(reconnections)))
-    names = "device camera state frames_per_s last_seen watched_s mean_frames_per_s reconnections"
+        rows.append((computer, camera, state, now, seen, watched_s, mean, int(reconnections)))
+    names = "computer camera state frames_per_s last_seen watched_s mean_frames_per_s reconnections"
     return pd.DataFrame(rows, columns=names.split())

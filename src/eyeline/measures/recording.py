@@ -20,7 +20,7 @@ from eyeline.tables.writers import Columns, Name
 
 REQUIRED: Columns = {"time_s": float}
 OPTIONAL: Columns = {
-    **dict.fromkeys(("source", "status", "aim"), str),
+    **dict.fromkeys(("source", "status", "aim", "facing"), str),
     **dict.fromkeys(("frame", "face_id"), int),
     **dict.fromkeys(("gaze_yaw_deg", "gaze_pitch_deg", "gaze_sd_deg", "screen_x_px", "screen_y_px"), float),
     **dict.fromkeys(("surface_x_m", "surface_y_m", "region_probability"), float),
@@ -68,6 +68,9 @@ class Recording:
         ready["measured"] = aimed if canvases else ready["contact"].notna() | ready["gaze_yaw_deg"].notna()
         is_quick = clips["interval_s"].to_numpy()[samples["clip"]] < LONGEST_INTERVAL_S + 1e-6
         ready["by_eyes"] = aimed & ~ready["by_head"] & is_quick  # it could be part of a fixation
+        if "facing" in samples:
+            held = samples[["person", "facing"]].value_counts().reset_index().drop_duplicates("person")
+            people["facing"] = held.set_index("person")["facing"].str.lower()
         people["source"] = clips["source"].array[people["clip"]]
         return cls(name, ready, people.assign(recording=name), clips, canvases, regions, "status" in table)
 

@@ -14,7 +14,8 @@ from eyeline.tables.writers import STDOUT, Columns, Name, write_frame
 
 POSITION, PLACE = ["head_x_m", "head_y_m", "head_z_m"], ["x_m", "y_m", "z_m"]
 HEADS: Columns = {"time_s": float, "face_id": int, "head_yaw_deg": float, **dict.fromkeys(POSITION, float)}
-USUAL_SD_DEG = 8.0
+# How well a yaw is read, by the size of its face.
+SIDES_PX, SDS_DEG = (7, 10, 15, 30), (30.0, 18.0, 10.0, 6.0)
 MAX_TARGETS = 200
 WAYS = ["their way", "elsewhere"]
 
@@ -28,7 +29,9 @@ def attend(
     """
     if output and output != STDOUT:
         protect([each for each in (table, targets) if not isinstance(each, pd.DataFrame)], [Path(output)])
-    heads = _read(table, HEADS, {"source": str, "frame": int, "head_sd_deg": float}).dropna(subset=list(HEADS))
+    heads = _read(table, HEADS, {"source": str, "frame": int, "y0_px": float, "y1_px": float}).dropna(
+        subset=list(HEADS)
+    )
     places = _read(targets, {"name": Name, **dict.fromkeys(PLACE, float)}, {"time_s": float}).dropna(subset=PLACE)
     name = "the targets" if isinstance(targets, pd.DataFrame) else printable(targets)
     if not 0 < places["name"].nunique() <= MAX_TARGETS:
@@ -41,9 +44,10 @@ def attend(
     motion_deg = np.full(len(heads), np.nan)
     for _, rows in heads.sort_values("time_s").groupby([key for key in ("source", "face_id") if key in heads]):
         motion_deg[rows.index] = walking_deg(time_s[rows.index], positions_m[rows.index])
-    sd_deg = heads.reindex(columns=["head_sd_deg"]).fillna(USUAL_SD_DEG).to_numpy(float)[:, 0]
+    top_px, bottom_px = heads.reindex(columns=["y0_px", "y1_px"]).to_numpy(float).T
+    sd_deg = np.interp(np.nan_to_num(bottom_px - top_px, nan=SIDES_PX[-1]), SIDES_PX, SDS_DEG)
     found = attention(heads["head_yaw_deg"].to_numpy(), sd_deg, targets_deg, motion_deg)
-    result = heads.drop(columns=POSITION).assign(
+    result = heads.drop(columns=[*POSITION, "y0_px", "y1_px"], errors="ignore").assign(
         context_yaw_deg=found.yaw_deg.round(2),
         target=np.array([*paths, *WAYS])[found.probabilities.argmax(axis=1)],
         target_probability=found.probabilities.max(axis=1).round(3),

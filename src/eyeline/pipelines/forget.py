@@ -24,7 +24,7 @@ class Erased(NamedTuple):
 def forget(person: int | None = None, *, photo: AnyPath | None = None, db: AnyPath | None = None) -> Erased:
     """Erase a person's template and all their events, by their number or by a photo of them alone.
 
-    Events of theirs that wait in a spool, on any device, are dropped as they arrive.
+    Events of theirs that wait in a spool, on any computer, are dropped as they arrive.
     """
     if (person is None) == (photo is None):
         raise EyelineError("give a person's number, or a photo of them, and not both")

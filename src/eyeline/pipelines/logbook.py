@@ -28,7 +28,7 @@ Batch = tuple[list[Event], float]
 @dataclass(frozen=True)
 class Logbook:
     address: Address
-    device: str | None = None
+    computer: str | None = None
     keep_s: float | None = None
 
     def kept(
@@ -40,15 +40,15 @@ class Logbook:
     ) -> Generator[Event]:
         from eyeline.store.courier import Courier  # loads SQLAlchemy, which a plain `watch` should not wait for
 
-        device = _text(self.device or socket.gethostname())
-        sources = {camera: source_record(device, camera, scene) for camera, scene in scenes.items()}
-        courier, held = Courier(self.address, device, self.keep_s), deque[tuple[int, float, list[Event]]]()
+        computer = _text(self.computer or socket.gethostname())
+        sources = {camera: source_record(computer, camera, scene) for camera, scene in scenes.items()}
+        courier, held = Courier(self.address, computer, self.keep_s), deque[tuple[int, float, list[Event]]]()
         try:
             courier.add(list(sources.values()))
             for events, zero_s in batches:
                 if events:
                     records = [
-                        event_record(event, zero_s, device, sources.get(key, {}).get("id", ""), runs.get(key))
+                        event_record(event, zero_s, computer, sources.get(key, {}).get("id", ""), runs.get(key))
                         for event in events
                         for key in [event.camera or ""]
                     ]
@@ -62,12 +62,12 @@ class Logbook:
         yield from (event for *_, events in held for event in events)
 
 
-def source_record(device: str, camera: str, scene: "Scene | None") -> dict[str, object]:
-    record = {"device": device, "camera": _text(camera), "scene": scene and scene.record()}
+def source_record(computer: str, camera: str, scene: "Scene | None") -> dict[str, object]:
+    record = {"computer": computer, "camera": _text(camera), "scene": scene and scene.record()}
     return {"id": sha256(json.dumps(record).encode()).hexdigest()[:16], **record}
 
 
-def event_record(event: Event, zero_s: float, device: str, source: object, run: str | None) -> dict[str, object]:
+def event_record(event: Event, zero_s: float, computer: str, source: object, run: str | None) -> dict[str, object]:
     record = {key: _text(value) if isinstance(value, str) else value for key, value in asdict(event).items()}
     if (seen_s := record.pop("last_seen_s", None)) is not None:
         record["last_seen_at"] = zero_s + float(seen_s)
@@ -78,7 +78,7 @@ def event_record(event: Event, zero_s: float, device: str, source: object, run: 
         "id": f"{time.time_ns():016x}{secrets.token_hex(8)}",  # in order, which keeps the index compact
         "at": round(zero_s + time_s, 3),
         "logged_at": time.time(),
-        "device": device,
+        "computer": computer,
         "source": source,
         "track": None if event.face_id is None else f"{run}-{event.face_id}",
     }

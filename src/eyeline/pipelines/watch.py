@@ -39,7 +39,7 @@ def watch(
     max_gap_s: float = MAX_GAP_S,
     scenes: "Sequence[Scene | AnyPath | None] | None" = None,
     db: AnyPath | bool | None = None,
-    device: str | None = None,
+    computer: str | None = None,
     keep_days: float | None = None,
     start: datetime | str | None = None,
     identity: bool = False,
@@ -49,14 +49,14 @@ def watch(
     """Watch cameras, streams or videos for looks. A mapping gives each its name.
 
     `scene` is for all of them, and `scenes` has one for each. `db` is the log's URL or file, or True for the default
-    one; `device` is this computer's name in it, whose rows expire after `keep_days`, and `start` dates recordings.
+    one; `computer` is this computer's name in it, whose rows expire after `keep_days`, and `start` dates recordings.
     With `identity`, events have a `person`, whose template the log keeps for `remember_days`.
     """
     located = _located(sources)
     if scenes is not None and (len(scenes) != len(located) or options.get("scene")):
         raise EyelineError("give one scene for all the inputs, or one for each")
-    if not db and (device or start or keep_days is not None):
-        raise EyelineError("a device's name, a start and days to keep are for the log; give --db too")
+    if not db and (computer or start or keep_days is not None):
+        raise EyelineError("a computer's name, a start and days to keep are for the log; give --db too")
     options.setdefault("stop", threading.Event())
     # A run with a set length does not wait for ever.
     options.setdefault("reconnect_s", options.get("duration_s") or inf)
@@ -64,7 +64,7 @@ def watch(
     for (name, source), scene in zip(located.items(), scenes or [options.get("scene")] * len(located), strict=True):
         options["scene"] = scene
         runs[name] = Run(source, **options)
-    logbook = Logbook(address_of(None if db is True else db), device, days_s(keep_days)) if db else None
+    logbook = Logbook(address_of(None if db is True else db), computer, days_s(keep_days)) if db else None
     # Someone who tries one camera wants to hear at once that it is not there. A shop's may be slow to start.
     wait_s = options["reconnect_s"] if logbook or len(runs) > 1 else 0
     limits_s, on_problem = (min_look_s, max_gap_s), options.get("on_problem", warn)

@@ -1,5 +1,6 @@
 """The page of `eyeline report`. Each section is there only if the recordings have something to put in it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
@@ -29,6 +30,7 @@ def gaze_page(
 ) -> str:
     is_crowd = any(each.has_faces and len(each.people) >= MIN_CROWD for each in recordings)
     is_crowd &= bool(audience.people["attention_s"].notna().any())
+    facing = Counter(way for each in recordings for way in each.people.get("facing", ()))
     return render(
         "gaze.html",
         title=title or (recordings[0].name if len(recordings) == 1 else f"{len(recordings)} recordings"),
@@ -40,6 +42,7 @@ def gaze_page(
         surfaces=gaze_maps.surfaces(recordings, stimulus),
         regions=gaze_tables.regions(regions),
         audience=gaze_tables.audience(audience) if is_crowd else None,
+        facing=gaze_tables.facing(facing) if facing.total() >= MIN_CROWD else None,
         contact=gaze_tables.contact(contact),
         directions=gaze_maps.directions(recordings),
         timeline=gaze_timelines.people(recordings, regions),

@@ -1,6 +1,6 @@
 """The report's tables, and the charts that go with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from eyeline.measures.audience import Audience
 from eyeline.measures.regions import WHERE, Regions
+from eyeline.records import FACINGS
 from eyeline.reports import charts
 from eyeline.reports.gaze_timelines import place_labels
 from eyeline.reports.page import Column, table, tiles
@@ -152,3 +153,12 @@ def _hour_chart(hours: pd.DataFrame, top: float) -> Markup:
     labels = hours["hour"].str.replace(r"^\d{4}-\d\d-\d\d " if len(hours) <= 24 else r"^\d{4}-", "", regex=True)
     series = {("passers-by", "other"): list(hours["passers_by"]), ("viewers", "c1"): list(hours["viewers"].fillna(0))}
     return charts.bars(list(labels), series, top)
+
+
+def facing(counts: Mapping[Any, int]) -> Markup | None:
+    """How many heads faced each way."""
+    rows = pd.DataFrame(
+        {"way": [way.replace("_", " ") for way in FACINGS], "heads": [counts.get(way, 0) for way in FACINGS]}
+    )
+    columns = {"way": Column("Facing"), "heads": Column("Heads", count), "share": Column("Share", percent, bar=True)}
+    return table(rows.assign(share=rows["heads"] / rows["heads"].sum()), columns) if rows["heads"].any() else None

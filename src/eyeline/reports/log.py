@@ -9,6 +9,7 @@ from eyeline.looks.tracks import HEAT_CELLS
 from eyeline.measures.log import Digest, HeatMap
 from eyeline.reports import charts
 from eyeline.reports.gaze_maps import MAX_SURFACES
+from eyeline.reports.gaze_tables import facing
 from eyeline.reports.maps import Board
 from eyeline.reports.page import MAX_ROWS, Column, render, table, tiles
 from eyeline.reports.words import count, duration, percent
@@ -56,6 +57,7 @@ def log_sections(digest: Digest, most_regions: int = MAX_ROWS) -> Markup:
         headline=tiles(_headline(digest)),
         cameras=cameras.to_dict("records"),
         audience=table(digest.audience, _AUDIENCE),
+        facing=facing(digest.facing),
         unit=digest.unit,
         chart=_chart(digest) if len(digest.periods) > 1 else None,
         periods=table(digest.periods, {"period": Column(digest.unit.title()), **_PEOPLE}, len(digest.periods)),
@@ -81,7 +83,7 @@ def _map(key: str, heat: HeatMap) -> Markup:
     caption = f"{heat.label}, {duration(heat.weights_s.sum())} of gaze"
     try:
         board.picture = heat.surface.backdrop()
-    except InputError as error:  # the log has the photo's path alone, which may be another device's
+    except InputError as error:  # the log has the photo's path alone, which may be another computer's
         caption += f". Its picture could not be drawn: {error.cause}"
     return board.definition() + board.heat_map(heat.points_m, heat.weights_s, BLUR * max(board.size), caption)
 

@@ -42,9 +42,8 @@ def exam_page(
     kinds += {moment.kind for moment in moments} & {"gap"}
     lanes = [_lane(moments, kind, state) for state, kind in enumerate(kinds)]
     lowered = samples[samples["brow_lowering"].rolling(5, center=True, min_periods=3).median() > BROWS_LOWERED]
-    lanes.append(
-        Lane("Brows (weak)", *lowered[["time_s", "duration_s"]].to_numpy().T, np.full(len(lowered), len(kinds)))
-    )
+    start_s, duration_s = lowered[["time_s", "duration_s"]].to_numpy().T
+    lanes.append(Lane("Brows (weak)", start_s, duration_s, np.full(len(lowered), len(kinds))))
     read_s = samples["duration_s"][samples["gaze_yaw_deg"].notna()].sum()
     figures = [(KINDS[kind][0], words.count(sum(moment.kind == kind for moment in moments))) for kind in kinds]
     return _render(

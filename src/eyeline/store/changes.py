@@ -60,10 +60,10 @@ def erase(connection: Connection, which: ColumnElement[bool]) -> int:
     return count
 
 
-def expire(connection: Connection, before_s: float, device: str | None = None) -> int:
-    """Remove the events from before a time, of one device or of all, and return how many."""
-    is_own = sources.c.device == device if device else true()
-    own, own_events = select(sources.c.id).where(is_own), events.c.device == device if device else true()
+def expire(connection: Connection, before_s: float, computer: str | None = None) -> int:
+    """Remove the events from before a time, of one computer or of all, and return how many."""
+    is_own = sources.c.computer == computer if computer else true()
+    own, own_events = select(sources.c.id).where(is_own), events.c.computer == computer if computer else true()
     # Whole periods go at once. Only the last one's events have to be subtracted.
     whole_s = int(before_s // SPANS_S[-1] * SPANS_S[-1])
     count = connection.execute(delete(events).where(own_events, events.c.at < whole_s)).rowcount
@@ -72,7 +72,7 @@ def expire(connection: Connection, before_s: float, device: str | None = None) -
     is_old = sources.c.reported_at < before_s
     count += erase(connection, own_events & (events.c.at < before_s))
     is_unused = ~exists().where(events.c.track == sightings.c.track)
-    # Another device may be away for long, with a track's events in its spool.
+    # Another computer may be away for long, with a track's events in its spool.
     connection.execute(delete(sightings).where(sightings.c.at < min(before_s, time.time() - _SPOOLED_S), is_unused))
     connection.execute(update(sources).where(is_own, is_old).values(state=None, frames_per_s=None, last_seen_at=None))
     return count

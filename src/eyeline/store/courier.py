@@ -21,8 +21,8 @@ _notices = logging.getLogger("eyeline")
 class Courier:
     """A log that is refused at the start is an error. After that a server's trouble only makes events wait."""
 
-    def __init__(self, address: Address, device: str, keep_s: float | None = None) -> None:
-        self._address, self._device, self._keep_s = address, device, keep_s
+    def __init__(self, address: Address, computer: str, keep_s: float | None = None) -> None:
+        self._address, self._device, self._keep_s = address, computer, keep_s
         self._database = Database(address, create=True)
         self._away: InputError | None = None
         self._failure: Exception | None = None

@@ -119,7 +119,7 @@ class Database:
                 path.parent.mkdir(parents=True, exist_ok=True)
         connection = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
         if self._create:
-            with suppress(sqlite3.OperationalError):  # another device is setting it at this moment
+            with suppress(sqlite3.OperationalError):  # another computer is setting it at this moment
                 connection.execute("PRAGMA journal_mode = WAL")  # readers then never hold up the writer
         connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
         return connection

@@ -1,4 +1,4 @@
-"""The templates that a log's devices share, and how a person leaves the log."""
+"""The templates that a log's computers share, and how a person leaves the log."""
 
 import time
 from collections.abc import Callable, Collection

@@ -36,12 +36,12 @@ metadata = MetaData()
 # Spelt out, since a query with parameters cannot use a partial index.
 IS_KNOWN_PASSER = text("kind = 'pass' AND person IS NOT NULL")
 
-# One camera of one device under one scene, with its latest health.
+# One camera of one computer under one scene, with its latest health.
 sources = Table(
     "sources",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("device", Text, nullable=False),
+    Column("computer", Text, nullable=False),
     Column("camera", Text, nullable=False),
     Column("scene", JSON(none_as_null=True)),
     Column("state", Text),
@@ -53,9 +53,9 @@ sources = Table(
 events = Table(
     "events",
     metadata,
-    Column("id", Text, primary_key=True),  # made by the device, which is why a second delivery adds nothing
+    Column("id", Text, primary_key=True),  # made by the computer, which is why a second delivery adds nothing
     Column("at", Moment, nullable=False),
-    Column("device", Text, nullable=False),
+    Column("computer", Text, nullable=False),
     Column("camera", Text),
     Column("kind", Text, nullable=False),
     Column("track", Text),  # on every row that concerns a face
@@ -67,6 +67,7 @@ events = Table(
     Column("region", Text),
     Column("views", Integer),
     Column("viewing_s", Double),
+    Column("facing", Text),
     Column("state", Text),
     Column("frames_per_s", Double),
     Column("last_seen_at", Moment),

@@ -1,4 +1,4 @@
-"""The queue on this device's disk, in which each record waits until the database has it."""
+"""The queue on this computer's disk, in which each record waits until the database has it."""
 
 import json
 import sqlite3

@@ -16,7 +16,7 @@ from eyeline.store.schema import events, totals
 
 # Every time zone's hours are made of quarters of UTC's.
 SPANS_S = (900, 86_400, 16 * 86_400)
-MEASURES = ("pass", "viewer", "attention", "view", "visit", "heat", "frames", "reconnected")
+MEASURES = ("pass", "facing", "viewer", "attention", "view", "visit", "heat", "frames", "reconnected")
 _SUMS = ("number", "sum_s", "squares_s2")
 
 Sums: TypeAlias = defaultdict[tuple[Any, ...], list[float]]
@@ -35,6 +35,7 @@ def _parts(row: Row) -> Iterator[tuple[str, str, str, int, float]]:
             yield from (("heat", surface, cell, 1, time_s) for cell, time_s in shares_s.items())
         case "pass":
             yield "pass", "", "", 1, row["duration_s"]
+            yield from [("facing", "", row["facing"], 1, row["duration_s"])] if row["facing"] else []
             yield from [("viewer", "", "", 1, row["viewing_s"])] if row["views"] else []
             yield from (("attention", viewed, "", 1, time_s) for viewed, time_s in shares_s.items())
         case "health" if row["state"] == "reconnected":

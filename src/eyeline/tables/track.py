@@ -26,6 +26,7 @@ COLUMNS: Columns = {
     "region": Name,
     "region_probability": float,
     "aim": str,
+    "facing": str,
 }
 
 
@@ -59,6 +60,7 @@ def _cells(face: Face) -> Row:
         *_rounded(6, face.contact_score),
         face.contact,
         *(_look_cells(face.look) if face.look else [None] * 9),
+        head.facing,
     )
 
 

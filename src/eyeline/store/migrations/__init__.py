@@ -18,7 +18,7 @@ def revision(connection: Connection) -> str | None:
 
 
 def upgrade(connection: Connection) -> None:
-    """In a writing transaction. Of devices that start at once, one migrates and the rest find it done."""
+    """In a writing transaction. Of computers that start at once, one migrates and the rest find it done."""
     from alembic import command, config  # slow to import, and seldom needed
 
     if connection.dialect.name == "postgresql":
