@@ -8,7 +8,7 @@ import click
 
 import eyeline
 from eyeline.cli.identity import identity_options
-from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking_options
+from eyeline.cli.job import SECONDS, depth_options, duration_option, job, show_option, tracking_options
 
 
 @click.command()
@@ -26,6 +26,7 @@ from eyeline.cli.job import SECONDS, duration_option, job, show_option, tracking
     help="Send the head's pose to opentrack.  [alone: 127.0.0.1:4242]",
 )
 @tracking_options
+@depth_options
 @identity_options
 @click.option(
     "--db",
@@ -52,7 +53,7 @@ def track(
 ) -> None:
     """Track faces, heads and gaze into a table.
 
-    INPUT is a video, a photo, a folder, a camera number or a stream's URL.
+    INPUT is a video, a photo, a folder, a camera number, a stream's URL, or an RGB-D or stereo recording.
     """
     table = output or (None if show or overlay or lsl or opentrack else "-")
     eyeline.track(source, db=db or db is not None, **options).save(
