@@ -4,6 +4,7 @@ python -m benchmarks.depth DATA
 """
 
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +20,7 @@ from eyeline.arrays import Floats
 from eyeline.depth.align import Constraint, align
 from eyeline.depth.tracker import HybridTracker
 from eyeline.depth.view import HEAD_CENTRE_M, View, is_head
+from eyeline.faces.follower import Follower
 from eyeline.faces.search import Search
 from eyeline.geometry.angles import camera_from_view, euler_deg, rotation
 from eyeline.geometry.camera import Camera
@@ -47,7 +49,8 @@ def errors(poses: list[Floats | None], truths: list[Floats]) -> dict[str, float]
     for name, offset in (("", np.eye(4)), ("motion, ", np.linalg.inv(pairs[0][0]) @ pairs[0][1])):
         row[f"{name}°"] = np.mean([turn_deg(pose @ offset, truth) for pose, truth in pairs])
         row[f"{name}mm"] = 1000 * np.mean([np.linalg.norm((pose @ offset - truth)[:3, 3]) for pose, truth in pairs])
-    return row | {"worst frame, °": max(turn_deg(pose, truth) for pose, truth in pairs)}
+    apart_deg = [turn_deg(pose, truth) for pose, truth in pairs]
+    return row | {"median, °": np.median(apart_deg), "worst frame, °": max(apart_deg)}
 
 
 def tracked(folder: Path, truths: list[Floats], **options: Path) -> dict[str, float]:
@@ -57,15 +60,21 @@ def tracked(folder: Path, truths: list[Floats], **options: Path) -> dict[str, fl
 
 
 def alone(folder: Path, truths: list[Floats], **options: Path) -> dict[str, dict[str, float]]:
-    """The tracker, started from the first frame's face, with no help from faces after that."""
+    """The tracker alone: with every frame's face to recover from, and with only the first frame's."""
     source, rest = located(folder, options)
     run = Run(source, **rest)
     shots = [run.ranging.shot for _ in run.frames()]
-    face = sighting(Search().in_photo(shots[0].picture)[0], shots[0].camera)
+    follower = Follower(Search())
+    meshes = [follower.update(shot.picture, index / 30) for index, shot in enumerate(shots)]
+    faces = [sighting(each[min(each)], shots[0].camera) if each else None for each in meshes]
     rows = {}
-    for name, constraints in (("both", Constraint.BOTH), ("ICP", Constraint.ICP), ("normal flow", Constraint.FLOW)):
+    for helped, constraints in product((True, False), (Constraint.BOTH, Constraint.ICP, Constraint.FLOW)):
+        name = f"{constraints.name}, {'all faces' if helped else 'first face'}"
         tracker, start_s = HybridTracker(constraints), time.process_time()
-        poses = [tracker.update(shot, index / 30, None if index else face) for index, shot in enumerate(shots)]
+        poses = [
+            tracker.update(shot, index / 30, faces[index] if helped or not index else None)
+            for index, shot in enumerate(shots)
+        ]
         rows[name] = errors(poses, truths) | {"CPU ms a frame": 1000 * (time.process_time() - start_s) / len(shots)}
     return rows
 

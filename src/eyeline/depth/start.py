@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.arrays import Floats
-from eyeline.depth.view import Shot
+from eyeline.depth.view import HEAD_CENTRE_M, Shot, head_window
 from eyeline.geometry.landmarks import canonical_face
 from eyeline.geometry.motion import motion, moved
-from eyeline.geometry.planar import Box, Window
 from eyeline.geometry.rigid import fit_similarity
 
-CROP_PX, MARGIN = 96, 1.7
+CROP_PX = 96
 # Beside the mean face, from an infant's to a large man's, with room for a field of view that was only guessed.
 MIN_SCALE, MAX_SCALE = 0.55, 1.6
 
@@ -28,8 +27,8 @@ class Relief:
     """The depths around a face."""
 
     def __init__(self, shot: Shot, face: Sighting) -> None:
-        box, self._face, self._camera = Box.around(face.points_px), face, shot.camera
-        self._window = Window(box.centre_px[0], box.centre_px[1], MARGIN * box.side_px)
+        self._face, self._camera = face, shot.camera
+        self._window = head_window(shot.camera, moved(face.camera_from_head, HEAD_CENTRE_M))
         self._depth_m = shot.ranger(self._window, CROP_PX, float(face.camera_from_head[2, 3]))
         self._expected_m = moved(face.camera_from_head, canonical_face().points_m)[:, 2]
 

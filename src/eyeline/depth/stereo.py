@@ -12,7 +12,7 @@ from eyeline.geometry.planar import Box, Window
 from eyeline.picture import Picture
 
 MATCH_PX = 192  # across the window
-BLOCK_PX = 7
+BLOCK_PX = 5
 # Of the expected depth: a child is nearer than their face's size suggests. The search runs from there to infinity,
 # or the backdrop would find false matches beside the head.
 NEAREST = 0.62
@@ -41,7 +41,7 @@ class Stereo:
         flat = rays[:, :2] / rays[:, 2:]
         box = Box.around(flat)
         # A face and its head are asked for in turn, and one match serves both.
-        match = next((each for each in self._matched if box.share_inside(each[0]) > 0.8), None)
+        match = next((each for each in self._matched if box.share_inside(each[0]) > 0.7), None)
         _, matrix, depth_m = match or self._match(box, about_m)
         at_px = (flat * matrix[0, 0] + matrix[:2, 2]).astype(np.float32).reshape(size_px, size_px, 2)
         level_m = cv2.remap(depth_m, at_px[..., 0], at_px[..., 1], cv2.INTER_LINEAR, borderValue=np.nan)
@@ -63,13 +63,13 @@ class Stereo:
         right = _rectified(*self._right, level_from_right, matrix(count), size_px)
         area = BLOCK_PX**2
         matcher = cv2.StereoSGBM.create(
-            0, count, BLOCK_PX, 8 * area, 64 * area, 1, 31, 5, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY
+            0, count, BLOCK_PX, 4 * area, 16 * area, 1, 31, 5, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY
         )
         sixteenths = matcher.compute(left, right)[:, count:]
         coarse_px = sixteenths.clip(0).astype(np.float32) / 16
         disparity_px = _refined(left[:, count:], right, coarse_px, count)
         # A block that holds a head's outline takes the head's depth, so the head spreads over its backdrop.
-        behind_px = cv2.erode(cv2.medianBlur(coarse_px, 5), np.ones((BLOCK_PX + 4, BLOCK_PX + 4)))
+        behind_px = cv2.erode(cv2.medianBlur(coarse_px, 5), np.ones((BLOCK_PX + 6, BLOCK_PX + 6)))
         is_sure = (disparity_px > 0) & (behind_px > 0.85 * coarse_px)
         depth_m = focal_px * self._baseline_m / np.where(is_sure, disparity_px, np.nan)
         self._matched.append((box, matrix(0), depth_m.astype(np.float32)))

@@ -53,7 +53,7 @@ class HybridTracker:
         """The next frame's `camera_from_head`, or None if its depths do not tell."""
         relief = Relief(shot, face) if face else None
         is_stale = time_s - self.aligned_s > PATIENCE_S
-        if relief and not self.keys:
+        if relief and is_stale:
             self.colour_shift_px = relief.colour_shift_px()
         lifted = relief.pose(self.colour_shift_px) if relief else None
         if self.keys and (best := self._aligned(shot, None if is_stale else self._predicted(time_s), lifted)):

@@ -50,9 +50,10 @@ class View:
     def __init__(self, shot: Shot, centre_m: Floats, colour_shift_px: Floats, size_px: int = 128) -> None:
         """`colour_shift_px` is how far the colour picture lies from the depths, if they were not registered."""
         camera, self._picture, self.size_px = shot.camera, shot.picture, size_px
-        x_px, y_px = camera.project(centre_m[None])[0].tolist()
-        window = Window(x_px, y_px, camera.fx_px * SPAN_M / centre_m[2])
-        self._colour_window = Window(x_px + colour_shift_px[0], y_px + colour_shift_px[1], window.width_px)
+        window = head_window(camera, centre_m)
+        self._colour_window = Window(
+            window.x_px + colour_shift_px[0], window.y_px + colour_shift_px[1], window.width_px
+        )
 
         # Across one head, the lens's distortion is as good as affine.
         marks = np.array([[1, 1, 0], [3, 1, 0], [1, 3, 0], [3, 3, 0]]) * size_px / 4 + (0, 0, 1)
@@ -101,6 +102,11 @@ class View:
         at_px = ((points_m / points_m[:, 2:]) @ self.crop_from_ray[:2].T).astype(np.float32)
         values = cv2.remap(grid, at_px[None], None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)
         return np.asarray(values[0], np.float32)
+
+
+def head_window(camera: Camera, centre_m: Floats) -> Window:
+    x_px, y_px = camera.project(centre_m[None])[0].tolist()
+    return Window(x_px, y_px, camera.fx_px * SPAN_M / float(centre_m[2]))
 
 
 def is_head(points_m: Floats, chin_m: float) -> NDArray[np.bool_]:

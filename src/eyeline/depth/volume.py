@@ -13,8 +13,8 @@ from eyeline.geometry.motion import moved, turn_deg
 VOXEL_M, BAND_VOXELS = 0.002, 3
 CHIN_M = 0.135
 MIN_FACING, FEATHER_M = 0.35, 0.01
-# Of the weight that is usual near the surface. Less is a stray reading.
-MIN_WEIGHT_SHARE = 0.12
+# A voxel is known with the weight of one good view, or in a short scan with this share of the usual weight.
+MIN_WEIGHT, MIN_WEIGHT_SHARE = 1.0, 0.12
 # A point is false if this share of the views saw past it. One view is kept for each step of the head's turn.
 MAX_SEEN_PAST, PAST_M, STEP_DEG = 0.25, 0.008, 8
 
@@ -43,6 +43,7 @@ class Volume:
         at = (points_m[kept] - self._corner_m) / VOXEL_M
         # Colour smears quickly with slant, so the squarest views decide it.
         tints = np.vstack([np.ones_like(facing), view.rgb().reshape(-1, 3)[kept].T]) * weights**4
+        tints[1:] *= self._gain(at, tints)
         for step in range(-BAND_VOXELS, BAND_VOXELS + 1):
             voxels = np.rint(at + step * normals)
             index = np.ravel_multi_index(tuple(voxels.astype(int).T), self._shape)
@@ -54,6 +55,15 @@ class Volume:
             # Small holes are closed, and the outline, where sensors drop out, is widened. The rest is backdrop.
             depth_m = cv2.morphologyEx(np.nan_to_num(view.depth_m, nan=99), cv2.MORPH_OPEN, np.ones((13, 13)))
             self._witnesses.append((camera_from_head, view.crop_from_ray, cv2.erode(depth_m, np.ones((13, 13)))))
+
+    def _gain(self, at: Floats, tints: Floats) -> float:
+        """What brings a view's exposure to that of the views before it."""
+        before = self._sums[2:, np.ravel_multi_index(tuple(np.rint(at).astype(int).T), self._shape)]
+        shared = (before[0] > 0.1) & (tints[0] > 0.1)
+        if shared.sum() < 100:
+            return 1.0
+        old, new = (float((each[1:, shared] / each[0, shared]).mean()) + 1 for each in (before, tints))
+        return old / new
 
     def _is_seen_past(self, points_m: Floats) -> NDArray[np.bool_]:
         votes = np.zeros(len(points_m))
@@ -69,7 +79,9 @@ class Volume:
         if not sums[0].any():
             return None
         weight, total = (ndimage.gaussian_filter(grid, 0.7) for grid in sums[:2])
-        is_known = weight > MIN_WEIGHT_SHARE * np.median(weight[sums[0] > 0])
+        is_known = weight > min(MIN_WEIGHT, MIN_WEIGHT_SHARE * float(np.median(weight[sums[0] > 0])))
+        # A small gap, such as under the nose, makes do with weaker readings.
+        is_known = ndimage.minimum_filter(ndimage.maximum_filter(is_known, 9), 9) & (weight > 0.001)
         distances = total / np.maximum(weight, 1e-9)
         is_near = ndimage.minimum_filter(is_known, 3) & (abs(distances) < 2.5)
         is_near[is_near] = ~self._is_seen_past(np.argwhere(is_near) * VOXEL_M + self._corner_m)

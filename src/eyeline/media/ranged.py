@@ -50,7 +50,7 @@ class Ranged(Files):
 
     frames: Callable[[], Frames]
     length: int | None
-    camera: Camera | None
+    camera: Callable[[], Camera] | None  # read only if the user gives no other
     rig: Rig | None = None
 
     @property
@@ -119,7 +119,7 @@ def _rgbd(root: Path, colour: Path, maps: Path, units_per_m: float | None, fps: 
         [still.path for still in pictures + depths] + [path for path in notes if path.exists()],
         partial(_joined, printable(root), pictures, paired, fps, with_depth),
         len(pictures),
-        read_intrinsics(intrinsics, read_still(pictures[0].path).picture.size_px) if intrinsics else None,
+        (lambda: read_intrinsics(intrinsics, read_still(pictures[0].path).picture.size_px)) if intrinsics else None,
     )
 
 
@@ -158,7 +158,7 @@ def _stereo(files: Files, calibration: Path, right: Path | None, units_per_m: fl
         if isinstance(first := next(opening), InputError):
             raise first
     rig = read_rig(calibration, first.picture.size_px, units_per_m)
-    return Ranged(files.root, paths, frames, length, rig.left, rig)
+    return Ranged(files.root, paths, frames, length, lambda: rig.left, rig)
 
 
 def _with_right(frame: Frame, path: Path) -> Frame:

@@ -64,7 +64,7 @@ def located(source: AnyPath | int, options: RangedOptions) -> tuple[Files | Devi
     found = locate_ranged(source, **{key: rest.pop(key) for key in DepthOptions.__annotations__ if key in rest})
     if isinstance(found, Ranged) and found.camera:
         if rest.get("camera") is None and rest.get("fov_deg") is None:
-            rest["camera"] = found.camera
+            rest["camera"] = found.camera()
         elif found.rig:
             raise EyelineError("a stereo calibration describes both cameras; leave out --camera and --fov")
     return found, cast(RunOptions, rest)
