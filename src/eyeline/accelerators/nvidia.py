@@ -12,7 +12,7 @@ import numpy as np
 from eyeline.accelerators.runtime import AbsentError, Compiled, Source
 from eyeline.extras import need
 
-_OPTIONS = {"CUDA": {"use_tf32": "0"}}  # TF32 keeps 10 bits of a product's 23
+_OPTIONS = {"CUDA": {"use_tf32": "0"}}  # TF32 keeps only 10 of a factor's 23 bits
 _FATAL = 4
 
 
@@ -32,7 +32,7 @@ def _runtime() -> Any:
 class OnnxRuntime:
     def __init__(self, *providers: str) -> None:
         """Each of the `providers` gets the operators that those before it left."""
-        self._name = providers[0]
+        self._name = providers[0].replace("Tensorrt", "TensorRT")
         self._providers = {f"{name}ExecutionProvider": _OPTIONS.get(name, {}) for name in providers}
 
     def probe(self) -> None:
@@ -58,9 +58,8 @@ class OnnxRuntime:
             session = self._session(content)
             warnings.warn(f"{source.path}: {self._name} leaves some of its operators to the CPU", stacklevel=1)
         outputs = source.chosen([output.name for output in session.get_outputs()])
-        ports = {name: (name, shape) for name, shape in source.shapes} or {
-            "": (port.name, port.shape) for port in session.get_inputs()
-        }
+        first = session.get_inputs()[0]
+        ports = {name: (name, shape) for name, shape in source.shapes} or {"": (first.name, first.shape)}
 
         def run(inputs: dict[str, Any]) -> list[Any]:
             feed = {

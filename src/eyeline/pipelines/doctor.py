@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyeline import accelerators
 from eyeline.errors import EyelineError
 from eyeline.extras import MissingError
 from eyeline.media.encoder import video_encoder
@@ -30,7 +31,7 @@ class Check(NamedTuple):
 
 
 def doctor() -> list[Check]:
-    return [*_tracking(), _cameras(), _virtual_camera(), _encoder(), _window()]
+    return [*_tracking(), _devices(), _cameras(), _virtual_camera(), _encoder(), _window()]
 
 
 def _tracking() -> list[Check]:
@@ -50,6 +51,10 @@ def _tracking() -> list[Check]:
             "a live camera will drop frames; close other programs, and plug a laptop in",
         ),
     ]
+
+
+def _devices() -> Check:
+    return Check("devices", True, ", ".join(accelerators.present()))
 
 
 def _cameras() -> Check:
