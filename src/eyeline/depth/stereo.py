@@ -61,6 +61,7 @@ class Stereo:
         left = _rectified(*self._left, self._level_from_left, matrix(count), size_px)
         level_from_right = self._level_from_left @ self._right_from_left.T
         right = _rectified(*self._right, level_from_right, matrix(count), size_px)
+        right = _exposed_like(left[:, count:], right)
         area = BLOCK_PX**2
         matcher = cv2.StereoSGBM.create(
             0, count, BLOCK_PX, 4 * area, 16 * area, 1, 31, 5, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY
@@ -76,6 +77,14 @@ class Stereo:
         return self._matched[-1]
 
 
+def _exposed_like(left: Pixels, right: Pixels) -> Pixels:
+    """Bare skin has only its shading to match, and there a few percent of exposure pass for millimetres of depth."""
+    middle = slice(MATCH_PX * 3 // 8, MATCH_PX * 5 // 8)
+    patch, band = left[middle, middle], right[middle]
+    x = int(cv2.matchTemplate(band, patch, cv2.TM_CCOEFF_NORMED).argmax())
+    return cv2.convertScaleAbs(right, alpha=float((patch.mean() + 1) / (band[:, x : x + len(patch)].mean() + 1)))
+
+
 def _refined(left: Pixels, right: Pixels, disparity_px: Floats, margin_px: int) -> Floats:
     """The matcher leans toward whole pixels, which puts terraces on a face. Lucas and Kanade's steps smooth them.
 
@@ -89,7 +98,7 @@ def _refined(left: Pixels, right: Pixels, disparity_px: Floats, margin_px: int) 
     left, right = blur(left, 0.6), blur(right, 0.6)
     slope = np.gradient(left, axis=1)
     texture = blur(slope**2, 2.5) + 0.1
-    left -= blur(left, 3)  # the two cameras' exposures differ
+    left -= blur(left, 3)
     refined_px = disparity_px
     for _ in range(2):
         refined_px = np.asarray(cv2.bilateralFilter(refined_px, 7, 1.5, 3), np.float32)
