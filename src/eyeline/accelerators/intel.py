@@ -10,8 +10,8 @@ from eyeline.accelerators.runtime import AbsentError, Compiled, Network, Source
 from eyeline.extras import need
 
 # Left alone, a GPU would compute in f16, and a recent CPU in bf16.
-_F32 = {"INFERENCE_PRECISION_HINT": "f32"}
-_SETTINGS: dict[str, dict[str, object]] = {
+_F32: dict[str, object] = {"INFERENCE_PRECISION_HINT": "f32"}
+_SETTINGS = {
     "GPU": _F32,
     "NPU": {},  # it has no f32
     "CPU": _F32 | {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False},  # our own threads share the cores
