@@ -8,7 +8,7 @@ import numpy as np
 from eyeline.arrays import Floats
 from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.geometry.planar import Window, transform
-from eyeline.inference import LiteNetwork
+from eyeline.inference import CPU, LiteNetwork
 from eyeline.picture import Picture
 
 # The network was trained on crops this much wider than the eye.
@@ -25,7 +25,7 @@ class Eye(NamedTuple):
 
 class IrisFinder:
     def __init__(self) -> None:
-        self._network = LiteNetwork("iris_landmark")
+        self._network = LiteNetwork("iris_landmark", 64, CPU)
 
     def __call__(self, picture: Picture, points_px: Floats) -> list[Eye]:
         left, right = points_px[EYE_CORNERS, :2].reshape(2, 2, 2)

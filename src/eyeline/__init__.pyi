@@ -29,6 +29,7 @@ from .pipelines.measures import audience as audience
 from .pipelines.measures import regions as regions
 from .pipelines.photos import photos as photos
 from .pipelines.pointer import pointer as pointer
+from .pipelines.ranging import head_from_depth as head_from_depth
 from .pipelines.report import report as report
 from .pipelines.scan import scan as scan
 from .pipelines.scenes import draw_scene as draw_scene

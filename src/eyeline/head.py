@@ -1,10 +1,12 @@
 """The head's rotation and metric position, from a rigid fit of the mean face to the mesh."""
 
-from math import exp
+from functools import cache
+from math import exp, sqrt
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from eyeline.arrays import Floats
 from eyeline.geometry.angles import camera_from_view
@@ -20,16 +22,25 @@ class Pose(NamedTuple):
 
 def fit_pose(points_px: Floats, camera: Camera) -> Pose:
     """Lift the mesh along the camera's rays, with the eyes at distance 1; the fitted scale gives metres."""
-    face = canonical_face()
+    rows, points_m, weights = _rigid_part()
+    points_px = points_px[rows]
     rays = camera.rays(points_px[:, :2])
-    to_eyes = rays[EYE_CORNERS].mean(axis=0)
+    to_eyes = rays[:4].sum(axis=0) / 4
     turn = camera_from_view(to_eyes)
     rays = rays @ turn
     # The mesh's depths are in pixels, and toward the picture's edge a pixel spans a smaller angle.
-    px_per_rad = np.sqrt(camera.fx_px * camera.fy_px) * (to_eyes @ to_eyes) ** 0.75
-    depths = 1 + (points_px[:, 2] - points_px[EYE_CORNERS, 2].mean()) / px_per_rad
-    fit = fit_similarity(face.points_m, rays * (depths / rays[:, 2])[:, None], face.weights)
+    px_per_rad = sqrt(camera.fx_px * camera.fy_px) * (to_eyes @ to_eyes) ** 0.75
+    depths = 1 + (points_px[:, 2] - points_px[:4, 2].sum() / 4) / px_per_rad
+    fit = fit_similarity(points_m, rays * (depths / rays[:, 2])[:, None], weights)
     return Pose(fit.rotation, turn @ fit.shift / fit.scale)
+
+
+@cache
+def _rigid_part() -> tuple[NDArray[np.intp], Floats, Floats]:
+    """The eyes' four corners, and then the points that have any weight."""
+    face = canonical_face()
+    rows = np.r_[EYE_CORNERS, np.flatnonzero(face.weights)]
+    return rows, face.points_m[rows], np.r_[np.zeros(4), face.weights[rows[4:]]]
 
 
 class HandOver:

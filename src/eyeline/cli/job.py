@@ -37,7 +37,8 @@ _fov = click.option(
     metavar="DEG",
     help="The field of view across the longer side.  [default: from EXIF, or 65]",
 )
-model_option = click.option("--model", metavar="FILE", help="A fine-tuned gaze network (ONNX).")
+_model = click.option("--model", metavar="FILE", help="A fine-tuned gaze network (ONNX).")
+_device = click.option("--device", metavar="NAME", help="What runs the networks; see `eyeline doctor`.  [default: cpu]")
 profile_option = click.option(
     "--profile", metavar="FILE", help="A profile's file or name, from `calibrate` or `enrol`."
 )
@@ -61,6 +62,10 @@ def _size_px(_: click.Context, __: click.Parameter, value: str | None) -> tuple[
 
 screen_option = click.option("--screen", "screen_px", metavar="WxH", callback=_size_px, help="The screen's pixels.")
 scene_option = click.option("--scene", metavar="FILE", help="A scene file: the camera, surfaces and regions.")
+
+
+def model_option(command: Command) -> Command:
+    return _model(_device(command))
 
 
 def tracking_options(command: Command) -> Command:

@@ -8,7 +8,7 @@ import numpy as np
 from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.angles import turned_deg
 from eyeline.geometry.planar import Window
-from eyeline.inference import MODELS, OnnxNetwork
+from eyeline.inference import CPU, MODELS, OnnxNetwork
 from eyeline.picture import Picture
 
 MODEL = MODELS / "flow.onnx"
@@ -37,8 +37,9 @@ def eye_crops(picture: Picture, windows: list[Window]) -> Pixels:
 
 
 class Redirector:
-    def __init__(self) -> None:
-        self._network = OnnxNetwork(MODEL, {"eyes": (2, 1, *EYE_SIZE_PX[::-1]), "turn_deg": (2, 2)}, ["field"])
+    def __init__(self, device: str = CPU) -> None:
+        self._network = OnnxNetwork(MODEL, {"eyes": (2, 1, *EYE_SIZE_PX[::-1]), "turn_deg": (2, 2)}, ["field"], device)
+        self._network.check()
 
     def __call__(self, picture: Picture, eyes_px: Floats, turn_deg: Floats) -> list[Warp]:
         """The warps that turn both eyes, whose centres are given, by this much yaw and pitch."""

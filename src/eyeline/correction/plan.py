@@ -9,6 +9,7 @@ from eyeline.correction.flow import Redirector, Warp
 from eyeline.correction.gate import READING_RANGE, Gate, Range
 from eyeline.errors import EyelineError
 from eyeline.geometry.landmarks import eye_centres
+from eyeline.inference import CPU
 from eyeline.picture import Picture
 from eyeline.records import Face, Observation
 from eyeline.smoothing import Smoother
@@ -32,6 +33,7 @@ class Planner:
     reading: bool = False
     faces: Faces = "main"
     partner_deg: tuple[float, float] | None = None
+    device: str = CPU
 
     def __post_init__(self) -> None:
         if not 0 <= self.strength <= 1.5:
@@ -41,7 +43,7 @@ class Planner:
         self._limits = READING_RANGE if self.reading else Range()
         if self.partner_deg:
             self._limits = self._limits.including(self.partner_deg)
-        self._redirect = Redirector()
+        self._redirect = Redirector(self.device)
         self.restart()
 
     def restart(self) -> None:

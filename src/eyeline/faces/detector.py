@@ -23,10 +23,9 @@ class Detection:
 
 
 class Detector:
-    def __init__(self, name: str, grids: Iterable[tuple[int, int]]) -> None:
+    def __init__(self, name: str, side_px: int, grids: Iterable[tuple[int, int]], device: str) -> None:
         """`grids` lists the network's layers of anchors, as (cells a side, anchors a cell)."""
-        self._network = LiteNetwork(name, black=-1)
-        side_px = self._network.size_px[0]
+        self._network = LiteNetwork(name, side_px, device, black=-1)
         self._anchors_px = np.concatenate([_anchors(cells, each) * side_px for cells, each in grids])
 
     def __call__(self, picture: Picture, window: Window) -> list[Detection]:
@@ -44,14 +43,14 @@ class Detector:
         )
 
 
-def near_detector() -> Detector:
+def near_detector(device: str) -> Detector:
     """For faces that fill a fifth of the window or more."""
-    return Detector("face_detection_short_range", [(16, 2), (8, 6)])
+    return Detector("face_detection_short_range", 128, [(16, 2), (8, 6)], device)
 
 
-def far_detector() -> Detector:
+def far_detector(device: str) -> Detector:
     """For faces down to a twentieth of the window, at three times the cost."""
-    return Detector("face_detection_full_range_sparse", [(48, 1)])
+    return Detector("face_detection_full_range_sparse", 192, [(48, 1)], device)
 
 
 def merged(detections: Iterable[Detection]) -> list[Detection]:

@@ -65,8 +65,9 @@ class Follower:
         return trail.seen_s == self._last_s or time_s - trail.seen_s < EAGER_S
 
     def _followed(self, picture: Picture, time_s: float) -> dict[Trail, Mesh]:
-        current = (trail for trail in self._trails if trail.seen_s == self._last_s)
-        fits = [(trail, mesh) for trail in current if (mesh := self._refit(picture, trail, time_s))]
+        current = [trail for trail in self._trails if trail.seen_s == self._last_s]
+        meshes = self._search.each(lambda trail: self._refit(picture, trail, time_s), current)
+        fits = [(trail, mesh) for trail, mesh in zip(current, meshes, strict=True) if mesh]
         if len(fits) > 1:
             # When one face passes before another both meshes land on it, and the likelier trail keeps it.
             fits.sort(key=lambda fit: fit[0].unlikeness(fit[1]))

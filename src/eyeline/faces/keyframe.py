@@ -9,12 +9,14 @@ from eyeline.faces.mesh import Mesh
 from eyeline.geometry.planar import Box
 from eyeline.picture import Picture
 
-LIFE_S = 0.09
+LIFE_S = 0.19
 SIZE_PX = (112, 112)
 # On the brows and the nose and beside the eyes: textured, rigid, and at many depths.
 ANCHORS = [70, 105, 107, 336, 334, 300, 9, 168, 6, 197, 5, 4, 1, 2, 98, 327, 49, 279, 118, 347, 143, 372]
 # Past these, in the crop's pixels, the face has changed or gone too far, and the mesh is fitted afresh.
 MAX_MISFIT_PX, MAX_TRAVEL_PX = 0.22, 3.0
+# In a small face, noise alone is this much misfit, in the picture's own pixels.
+NOISE_PX = 0.2
 
 
 class Keyframe:
@@ -23,6 +25,8 @@ class Keyframe:
         self._window = mesh.window._replace(width_px=mesh.box.side_px, turn_rad=0)
         self._grey = picture.crop_grey(self._window, SIZE_PX)
         self._scale = self._window.width_px / SIZE_PX[0]
+        self._shift_px = self._speed_px = np.zeros(2)
+        self._max_misfit_px = max(MAX_MISFIT_PX, NOISE_PX / self._scale)
         anchors_px = mesh.points_px[ANCHORS]
         self._centre_px = anchors_px.mean(axis=0)
         self._anchors = ((anchors_px[:, :2] - self._window.box[:2]) / self._scale - 0.5).astype(np.float32)
@@ -38,16 +42,21 @@ class Keyframe:
         """The mesh, moved as the head has moved since. None if that was not one small rigid motion."""
         if not 0 <= time_s - self._time_s < LIFE_S:
             return None
-        grey = picture.crop_grey(self._window, SIZE_PX)
+        # The crop goes with the head, so that only its turning counts as travel.
+        ahead_px = self._shift_px + self._speed_px
+        x_px, y_px = (self._window[:2] + ahead_px).tolist()
+        grey = picture.crop_grey(self._window._replace(x_px=x_px, y_px=y_px), SIZE_PX)
         moved, found, _ = cv2.calcOpticalFlowPyrLK(
             self._grey, grey, self._anchors, self._anchors.copy(), winSize=(13, 13), maxLevel=0
         )
         steps = (moved - self._anchors).ravel()
         motion = self._solve @ steps
         misfit = steps - self._effects @ motion
-        if not found.all() or misfit @ misfit > len(steps) * MAX_MISFIT_PX**2 or abs(steps).max() > MAX_TRAVEL_PX:
+        if not found.all() or misfit @ misfit > len(steps) * self._max_misfit_px**2 or abs(steps).max() > MAX_TRAVEL_PX:
             return None
         across, down, zoom, roll, yaw, pitch = (motion * self._scale).tolist()
+        shift_px = ahead_px + (across, down)
+        self._shift_px, self._speed_px = shift_px, shift_px - self._shift_px
         change = np.array([[zoom, roll, -yaw], [-roll, zoom, -pitch], [yaw, pitch, zoom]])
-        points_px = self._mesh.points_px + (self._mesh.points_px - self._centre_px) @ change + (across, down, 0)
+        points_px = self._mesh.points_px + (self._mesh.points_px - self._centre_px) @ change + (*shift_px, 0)
         return replace(self._mesh, points_px=points_px, box=Box.around(points_px))

@@ -13,9 +13,10 @@ from eyeline.geometry.angles import euler_deg, rotation
 from eyeline.geometry.landmarks import OUTER_CORNERS, canonical_face
 from eyeline.geometry.planar import Box, Window
 from eyeline.geometry.rigid import fit_similarity
-from eyeline.inference import LiteNetwork
+from eyeline.inference import CPU, LiteNetwork
 from eyeline.picture import Picture
 
+CROP_PX = 192
 # The network was trained on crops this much wider than the face.
 MARGIN = 1.5
 # The network's own limit is a logit of 0, which turns away many faces that are covered below the nose.
@@ -37,7 +38,7 @@ class Mesh:
     def of(cls, rough: Rough, picture: Picture) -> "Mesh":
         points_px = rough.points_px
         mesh = cls(points_px, Box.around(points_px), rough.presence, np.empty(0), rough)
-        return replace(mesh, look=_look(picture.crop_rgb(mesh.window, (192, 192))))
+        return replace(mesh, look=_look(picture.crop_rgb(mesh.window, (CROP_PX, CROP_PX))))
 
     @property
     def view_from_head(self) -> Floats:
@@ -72,8 +73,8 @@ class Mesh:
 
 
 class MeshFitter:
-    def __init__(self) -> None:
-        self._network = LiteNetwork("face_landmark")
+    def __init__(self, device: str = CPU) -> None:
+        self._network = LiteNetwork("face_landmark", CROP_PX, device)
 
     def fit(self, picture: Picture, window: Window, mirrored: bool = False) -> Mesh | None:
         """The mesh of the face in the window, if it holds one."""

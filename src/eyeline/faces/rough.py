@@ -10,7 +10,7 @@ from eyeline.geometry.angles import angles_deg
 from eyeline.geometry.landmarks import canonical_face
 from eyeline.geometry.planar import Box, Window
 from eyeline.geometry.rigid import nearest_rotation
-from eyeline.inference import MODELS, OnnxNetwork
+from eyeline.inference import CPU, MODELS, OnnxNetwork
 from eyeline.picture import Picture
 
 CROP_PX, CROP_MM = 48, 270
@@ -58,8 +58,8 @@ class Rough(NamedTuple):
 
 
 class RoughFitter:
-    def __init__(self) -> None:
-        self._network = OnnxNetwork(MODELS / "head.onnx", {"crop": (1, CROP_PX, CROP_PX, 3)}, OUTPUTS)
+    def __init__(self, device: str = CPU) -> None:
+        self._network = OnnxNetwork(MODELS / "head.onnx", {"crop": (1, CROP_PX, CROP_PX, 3)}, OUTPUTS, device)
 
     def fit(self, picture: Picture, window: Window) -> Rough:
         crop = picture.crop_rgb(window._replace(turn_rad=0), (CROP_PX, CROP_PX))

@@ -23,6 +23,8 @@ CELL_PX = 16
 CHANGED_LEVELS = 10
 # Of three by three cells. A swaying body changes only thin lines of them.
 CHANGED_CELLS = 6
+# Around a known face, in its own sizes, what changes is its hair and neck.
+HEAD_AND_NECK = np.array([-0.3, -0.35, 0.3, 0.6])
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Schedule:
         thumbnail = picture.crop_grey(self._whole, self._cells)
         unknown = np.ones(thumbnail.shape, bool)
         for box in known:
-            unknown[_cells(box)] = False
+            unknown[_cells(Box(*box + box.side_px * HEAD_AND_NECK))] = False
 
         scans = []
         for turn, beat in enumerate(beats, 1):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import chain
 from math import ceil
 
 import numpy as np
@@ -11,6 +11,7 @@ from eyeline.faces.detector import Detection, Detector, far_detector, merged, ne
 from eyeline.faces.mesh import Mesh, MeshFitter
 from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, TAKE_OVER_DEG, RoughFitter
 from eyeline.geometry.planar import Box, Window
+from eyeline.inference import CPU, Each
 from eyeline.picture import Picture
 
 # The far detector sees faces down to about a twentieth of a tile.
@@ -35,14 +36,11 @@ class Scan:
 
 
 class Search:
-    def __init__(self, takes_rough: bool = True) -> None:
-        """Without `takes_rough`, a head that has no mesh is no face."""
-        self._near, self._far, self._takes_rough = near_detector(), far_detector(), takes_rough
-        self.fitter = MeshFitter()
-
-    @cached_property
-    def heads(self) -> RoughFitter:
-        return RoughFitter()
+    def __init__(self, device: str = CPU, takes_rough: bool = True, each: Each = map) -> None:
+        """Without `takes_rough`, a head that has no mesh is no face. `each` may spread work over threads."""
+        self._near, self._far, self._takes_rough = near_detector(device), far_detector(device), takes_rough
+        self.fitter = MeshFitter(device)
+        self.heads, self.each = RoughFitter(device), each
 
     def plan(self, size_px: tuple[int, int], tile_px: float) -> list[Scan]:
         """The whole picture for large faces, then levels of tiles, each a third the size of the last."""
@@ -74,7 +72,7 @@ class Search:
     def new_faces(self, picture: Picture, scans: Iterable[Scan], known: Iterable[Mesh] = ()) -> list[Mesh]:
         """The faces that these scans find, but for those already known."""
         faces, found = list(known), []
-        for detection in merged(detection for scan in scans for detection in scan(picture)):
+        for detection in merged(chain.from_iterable(self.each(lambda scan: scan(picture), list(scans)))):
             if any(detection.box.share_inside(face.box) > 0.6 for face in faces):
                 continue
             if (mesh := self._confirmed(picture, detection)) and not any(map(mesh.is_same_face, faces)):

@@ -11,7 +11,7 @@ from eyeline.gaze.band import BAND_SIZE_PX, EYE_PLACES_PX, band_window
 from eyeline.geometry.angles import angles_deg, turned_deg
 from eyeline.geometry.landmarks import eye_centres
 from eyeline.geometry.planar import Window, transform
-from eyeline.inference import MODELS, OnnxNetwork
+from eyeline.inference import CPU, MODELS, OnnxNetwork
 from eyeline.picture import Picture
 from eyeline.records import Cues, Status
 
@@ -21,8 +21,9 @@ OUTPUTS = ("gaze_deg", "sd_deg", "apertures_mm", "visible_logits", "eyes_px")
 # What the network gives as the gap between the lids: of an eye that is shut (it takes real lashes for a
 # slit), too narrow to read, and wide open.
 SHUT_MM, BLINK_MM, OPEN_MM = 2.0, 3.7, 9.0
-# When the mesh has placed an eye further off than this in the band, the band is cut again.
-RECUT_PX = 3.0
+# When an eye lies further than this from its place in the band, the band is cut again.
+FIRST_RECUT_PX, RECUT_PX = 1.0, 3.0
+MAX_SLIP, SLIP_GAIN = 0.1, 0.3
 # The limits of what the network was trained on.
 MIN_EYES_APART_PX = 12
 MAX_HEAD_TURN_DEG = 65
@@ -38,22 +39,34 @@ class Reading(NamedTuple):
 
 
 class EyeReader:
-    def __init__(self, model: Path = DEFAULT_MODEL, offset_deg: tuple[float, float] | None = None) -> None:
+    def __init__(
+        self, model: Path = DEFAULT_MODEL, offset_deg: tuple[float, float] | None = None, device: str = CPU
+    ) -> None:
         """`offset_deg` is what the network reads while this person looks at the lens, if that is known."""
-        self._network = OnnxNetwork(model, {"band": (1, 1, *BAND_SIZE_PX[::-1])}, OUTPUTS, ["features"])
+        self._network = OnnxNetwork(model, {"band": (1, 1, *BAND_SIZE_PX[::-1])}, OUTPUTS, device, ["features"])
+        self._network.check()
         self._offset_deg = offset_deg or (0, 0)
         self._personal_sd_deg = ENROLLED_SD_DEG if offset_deg else PERSONAL_SD_DEG
 
-    def __call__(self, picture: Picture, points_px: Floats, view_from_head: Floats) -> Reading:
+    def __call__(
+        self, picture: Picture, points_px: Floats, view_from_head: Floats, slips_px: Floats | None = None
+    ) -> Reading:
+        """`slips_px` is how far the mesh missed each eye in the last frame. It is brought up to date."""
         eyes_px = eye_centres(points_px)
         head_turn_deg = degrees(acos(min(view_from_head[2, 2], 1)))
         if hypot(*(eyes_px[1] - eyes_px[0])) < MIN_EYES_APART_PX or head_turn_deg > MAX_HEAD_TURN_DEG:
             return Reading(Status.HEAD_ONLY)
-        window = band_window(eyes_px)
+        slips_px = np.zeros((2, 2)) if slips_px is None else slips_px
+        window = band_window(eyes_px + slips_px)
         outputs = self._run(picture, window)
-        found_px = outputs[OUTPUTS.index("eyes_px")]
-        if np.abs(found_px - EYE_PLACES_PX).max() > RECUT_PX:
-            window = band_window(transform(window.image_from_crop(BAND_SIZE_PX), found_px))
+        in_band_px = outputs[OUTPUTS.index("eyes_px")]
+        found_px = transform(window.image_from_crop(BAND_SIZE_PX), in_band_px)
+        is_recut = abs(in_band_px - EYE_PLACES_PX).max() > (RECUT_PX if slips_px.any() else FIRST_RECUT_PX)
+        # A miss lasts, and saves the next frame its second cut. A wild one is a hand, and must not lead it astray.
+        missed_px = (found_px - eyes_px) * (abs(found_px - eyes_px).max() < MAX_SLIP * window.width_px)
+        slips_px += (missed_px - slips_px) * (1 if is_recut else SLIP_GAIN)
+        if is_recut:
+            window = band_window(found_px)
             outputs = self._run(picture, window)
         gaze_deg, sd_deg, apertures_mm, visible_logits, _, *features = outputs
 

@@ -15,7 +15,7 @@ from eyeline.files import AnyPath
 from eyeline.media.frame import Frame
 from eyeline.media.source import Device, Files, locate, open_file
 from eyeline.media.video import Video
-from eyeline.media.virtual_camera import virtual_camera
+from eyeline.media.virtual_camera import virtual_camera as open_virtual_camera
 from eyeline.pipelines.corrector import Corrector
 from eyeline.pipelines.run import warn
 from eyeline.pipelines.settings import Options
@@ -27,7 +27,7 @@ def camera(
     source: AnyPath | int = 0,
     *,
     sink: Sink | None = None,
-    device: str | None = None,
+    virtual_camera: str | None = None,
     show: bool = False,
     strength: float = 1.0,
     reading: bool = False,
@@ -45,7 +45,7 @@ def camera(
     corrector = Corrector(strength=strength, reading=reading, faces=faces, **options)
     has_failed, last_s = False, -inf
     with ExitStack() as stack:
-        send = sink or stack.enter_context(virtual_camera(device))
+        send = sink or stack.enter_context(open_virtual_camera(virtual_camera))
         if show:
             from eyeline.display.window import Preview  # with Pillow, slow to import
 

@@ -14,7 +14,9 @@ from eyeline.records import Observation
 
 
 def planner_for(settings: Settings, strength: float, reading: bool, faces: Faces) -> Planner:
-    return Planner(strength, reading, faces, settings.profile.partner_deg if settings.profile else None)
+    return Planner(
+        strength, reading, faces, settings.profile.partner_deg if settings.profile else None, settings.device
+    )
 
 
 class Corrector:

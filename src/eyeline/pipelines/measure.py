@@ -16,6 +16,7 @@ from eyeline.geometry.camera import Camera
 from eyeline.head import HandOver, Pose, fit_pose
 from eyeline.picture import Picture
 from eyeline.pipelines.settings import Settings
+from eyeline.pipelines.threads import each
 from eyeline.records import Face, Gaze, Head, Look, Status
 from eyeline.smoothing import Envelope, Smoother
 
@@ -30,50 +31,51 @@ BLINK_SHARE = 0.45
 
 
 class _History:
-    def __init__(self) -> None:
+    def __init__(self, aim: Callable[[Face, float], Look | None] | None) -> None:
         self.rotation, self.position, self.gaze = Smoother(0.08), Smoother(0.08), Smoother(0.12)
         self.handed_over = HandOver()
         self.contact, self.opening = ContactLatch(), Envelope()
-        self.aim: Callable[[Face, float], Look | None] | None = None
+        self.aim = aim
+        self.slips_px = np.zeros((2, 2))
         self.seen_s = 0.0
 
 
 class Measurer:
     def __init__(self, settings: Settings) -> None:
-        self._read_eyes = EyeReader(settings.model, settings.profile.gaze_offset_deg if settings.profile else None)
+        self._read_eyes = EyeReader(
+            settings.model, settings.profile.gaze_offset_deg if settings.profile else None, settings.device
+        )
         self._settings = settings
         self._histories: dict[int, _History] = {}
-        self._measured: dict[int, Pose] = {}
 
     def __call__(
         self, picture: Picture, meshes: dict[int, Mesh], camera: Camera, time_s: float | None, measured: dict[int, Pose]
     ) -> tuple[Face, ...]:
         """A `time_s` of None is a photo, which owes nothing to any other picture. `measured` poses come from depth."""
-        self._measured = measured
-        if time_s is None or not self._settings.smooth:
-            return tuple(self._aimed(picture, i, mesh, camera, _History(), 0) for i, mesh in meshes.items())
-        self._histories = {i: h for i, h in self._histories.items() if 0 <= time_s - h.seen_s <= MEMORY_S}
+        has_past = time_s is not None and self._settings.smooth
+        now_s = time_s if has_past and time_s else 0.0
+        self._histories = {i: h for i, h in self._histories.items() if has_past and 0 <= now_s - h.seen_s <= MEMORY_S}
         for face_id in meshes.keys() - self._histories.keys():
-            self._histories[face_id] = _History()
-        return tuple(self._aimed(picture, i, mesh, camera, self._histories[i], time_s) for i, mesh in meshes.items())
+            self._histories[face_id] = _History(self._settings.aimer())
+
+        def finished(face_id: int) -> Face:
+            face = self._face(picture, face_id, meshes[face_id], measured.get(face_id), camera, now_s)
+            aim = self._histories[face_id].aim
+            return replace(face, look=aim(face, now_s)) if aim else face
+
+        return tuple(each(finished, list(meshes)))
 
     def forget(self) -> None:
         """Start a new video, whose ids are other people's."""
         self._histories.clear()
 
-    def _aimed(
-        self, picture: Picture, face_id: int, mesh: Mesh, camera: Camera, history: _History, time_s: float
-    ) -> Face:
-        face = self._face(picture, face_id, mesh, camera, history, time_s)
-        history.aim = history.aim or self._settings.aimer()
-        return replace(face, look=history.aim(face, time_s)) if history.aim else face
-
     def _face(
-        self, picture: Picture, face_id: int, mesh: Mesh, camera: Camera, history: _History, time_s: float
+        self, picture: Picture, face_id: int, mesh: Mesh, measured: Pose | None, camera: Camera, time_s: float
     ) -> Face:
+        history = self._histories[face_id]
         history.seen_s = time_s
         pose = fit_pose(mesh.points_px, camera)
-        if measured := self._measured.get(face_id):
+        if measured:
             (turn, position_m), shake = measured, MEASURED_JITTER
         else:
             position_m, shake = pose.position_m, ROUGH_JITTER if mesh.rough else 1
@@ -83,7 +85,9 @@ class Measurer:
         head = Head(*euler_deg(view_from_head), _triple(position_m))
 
         eyes = (
-            Reading(Status.HEAD_ONLY) if mesh.rough else self._read_eyes(picture, mesh.points_px, pose.view_from_head)
+            Reading(Status.HEAD_ONLY)
+            if mesh.rough
+            else self._read_eyes(picture, mesh.points_px, pose.view_from_head, history.slips_px)
         )
         if eyes.status is not Status.HEAD_ONLY:
             opening = max(each or 0 for each in eyes.each_eye_open)

@@ -23,7 +23,7 @@ from eyeline.media.video import Video
 from eyeline.pipelines.measure import Measurer
 from eyeline.pipelines.progress import Progress, Shown
 from eyeline.pipelines.settings import Options, Settings
-from eyeline.pipelines.threads import ahead, cores, submitted
+from eyeline.pipelines.threads import ahead, cores, each, submitted
 from eyeline.records import Observation
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Run:
             self._boxes.check([printable(p) for p in source.paths] if type(source) is Files else [source.name])
         self.ranging: Ranging | None = None
         self.problems: list[InputError] = []
-        self._local = threading.local()
+        self._search = Search(self.settings.device, each=each)
 
     @property
     def inputs(self) -> list[Path]:
@@ -160,11 +160,11 @@ class Run:
 
         def frames() -> Generator[Frame]:
             with closing(recording.frames()) as read:
-                for each in read:
-                    if isinstance(each, Frame):
-                        yield each
+                for item in read:
+                    if isinstance(item, Frame):
+                        yield item
                     else:
-                        problems.append(each)
+                        problems.append(item)
 
         self.ranging = Ranging(recording.rig)
         self.settings.unmeasured = self.ranging.unmeasured
@@ -202,22 +202,16 @@ class Run:
         opened = open_file(path)
         if isinstance(opened, Video):
             return opened
-        return opened, self._search().in_photo(opened.picture, self._given(opened))
+        return opened, self._search.in_photo(opened.picture, self._given(opened))
 
     def _given(self, frame: Frame) -> list[Box] | None:
         return self._boxes.of(frame.source, bool(frame.tick_s)).get(frame.index, []) if self._boxes else None
 
     def _followed(self, frames: Generator[Frame]) -> Generator[_Found]:
-        follower, start_s = Follower(self._search()), inf
+        follower, start_s = Follower(self._search), inf
         with closing(frames):
             for frame in frames:
                 start_s = min(start_s, frame.time_s)
                 if frame.time_s - start_s >= self._duration_s:
                     return
                 yield frame, follower.update(frame.picture, frame.time_s, self._given(frame))
-
-    def _search(self) -> Search:
-        """This thread's own networks."""
-        search: Search = getattr(self._local, "search", None) or Search()
-        self._local.search = search
-        return search

@@ -10,6 +10,7 @@ from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, printable
 from eyeline.gaze.reader import DEFAULT_MODEL
 from eyeline.geometry.camera import DEFAULT_FOV_DEG, Camera, fov_from_35mm_deg
+from eyeline.inference import CPU, check_device
 from eyeline.media.calibration import read_calibration
 from eyeline.profile import Profile, profile_path
 
@@ -28,6 +29,7 @@ class Options(TypedDict, total=False):
     profile: Profile | AnyPath | None  # from `calibrate` or `enrol`, or its name; it applies to every face
     scene: "Scene | AnyPath | None"  # the surfaces that people look at
     screen_px: tuple[int, int] | None  # the screen's size, if it is not what the profile or the scene says
+    device: str  # what runs the networks; `doctor` lists those that there are
     smooth: bool  # False gives each frame's own measurement
 
 
@@ -40,6 +42,8 @@ class Settings:
             raise EyelineError("give the camera's calibration or its field of view, not both")
         self.model = Path(options.get("model") or DEFAULT_MODEL)
         self.smooth = options.get("smooth", True)
+        self.device = options.get("device", CPU).lower()
+        check_device(self.device)
         self.files = [self.model]
         if camera is None or isinstance(camera, Camera):
             self.camera = camera
@@ -112,6 +116,7 @@ class Settings:
             "scene": self.scene and self.scene.record(),
             "screen_px": self.stage and self.stage.screen_px,
             "smooth": self.smooth,
+            "device": self.device,
             "model": printable(self.model.name),
             "model_sha256": self.model_sha256,
             **({} if self.unmeasured is None else {"depth": {"unmeasured_frames": self.unmeasured}}),

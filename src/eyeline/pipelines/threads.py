@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import cache
 from itertools import repeat
 from queue import Queue
 from typing import TypeVar
@@ -17,6 +18,17 @@ B = TypeVar("B")
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def each(work: Callable[[A], B], items: Sequence[A]) -> Iterable[B]:
+    """Like `map`, but shared among the cores that a video's three stages leave idle."""
+    return _spare_threads().map(work, items) if len(items) > 1 and cores() > 3 else map(work, items)
+
+
+@cache
+def _spare_threads() -> ThreadPoolExecutor:
+    # The networks release the GIL for about three quarters of the time, so more would only wait for it.
+    return ThreadPoolExecutor(min(cores() - 1, 6), "eyeline-face")
 
 
 def submitted(work: Callable[[A], B], items: Iterable[A], threads: int, depth: int) -> Generator[Future[B]]:

@@ -13,6 +13,7 @@ from eyeline.geometry.planar import Box
 from eyeline.picture import ArrayPicture, Picture
 from eyeline.pipelines.measure import Measurer
 from eyeline.pipelines.settings import Options, Settings
+from eyeline.pipelines.threads import each
 from eyeline.records import Observation
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Tracker:
 
     def __init__(self, **options: Unpack[Options]) -> None:
         self.settings = Settings(**options)
-        self._search = Search()
+        self._search = Search(self.settings.device, each=each)
         self._follower = Follower(self._search)
         self._measure = Measurer(self.settings)
         self._frames = count()

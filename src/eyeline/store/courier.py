@@ -22,7 +22,7 @@ class Courier:
     """A log that is refused at the start is an error. After that a server's trouble only makes events wait."""
 
     def __init__(self, address: Address, computer: str, keep_s: float | None = None) -> None:
-        self._address, self._device, self._keep_s = address, computer, keep_s
+        self._address, self._computer, self._keep_s = address, computer, keep_s
         self._database = Database(address, create=True)
         self._away: InputError | None = None
         self._failure: Exception | None = None
@@ -80,7 +80,7 @@ class Courier:
                     templates_at_s = time.time() + TEMPLATES_EVERY_S
                 if self._keep_s is not None and time.time() >= expire_at_s:
                     with self._database.writing() as connection:
-                        expire(connection, time.time() - self._keep_s, self._device)
+                        expire(connection, time.time() - self._keep_s, self._computer)
                     expire_at_s = time.time() + EXPIRE_EVERY_S
             except InputError as problem:
                 if self._address.path and not isinstance(problem, AwayError):
