@@ -11,16 +11,21 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import av
 import click
+import numpy as np
 import psutil
 from PIL import Image
 
 from benchmarks.report import EYELINE, data_argument, show
+from eyeline.media.frame import Frame
+from eyeline.media.writer import video_writer
+from eyeline.picture import ArrayPicture
 
 FRAMES = 1200
 OWN_FRAMES = """
@@ -28,6 +33,12 @@ import sys, cv2, eyeline
 tracker, capture = eyeline.Tracker(), cv2.VideoCapture(sys.argv[1])
 while (bgr := capture.read()[1]) is not None:
     tracker.update(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+"""
+DECODE = """
+import sys, av
+with av.open(sys.argv[1]) as container:
+    container.streams.video[0].thread_type = "AUTO"
+    sum(1 for _ in container.decode(video=0))
 """
 LIBRARY = "import sys, eyeline; print(sum(len(o.faces) for o in eyeline.track(sys.argv[1])))"
 
@@ -57,6 +68,19 @@ def looped(source: Path, target: Path, height_px: int, frames: int) -> Path:
                 copy.pts, copy.dts, copy.time_base = packet.pts + start, packet.dts + start, packet.time_base
                 copy.stream, copy.is_keyframe = stream, packet.is_keyframe
                 container.mux(copy)
+    return target
+
+
+def twelve_faces(source: Path, scratch: Path) -> Path:
+    """A gallery view: the same call twelve times, each at another moment."""
+    with av.open(source) as container:
+        tiles = [frame.reformat(640, 360, "rgb24").to_ndarray()[:, 80:560] for frame in container.decode(video=0)]
+    tiles += tiles[::-1]
+    with video_writer(target := scratch / "twelve.mp4") as write:
+        for index in range(300):
+            rows = np.reshape([tiles[(index + 40 * seat) % len(tiles)] for seat in range(12)], (3, 4, 360, 480, 3))
+            rgb = rows.swapaxes(1, 2).reshape(1080, 1920, 3)
+            write(rgb, Frame("", index, ArrayPicture(rgb), index, Fraction(1, 30), 1))
     return target
 
 
@@ -97,6 +121,7 @@ def main(data: Path, peer: str, repeats: int) -> None:
         for source, height_px in ((webcam, 720), (webcam, 1080), (data / "video/hand-over-face.mp4", 1080)):
             clip = looped(source, scratch / "clip.mp4", height_px, FRAMES)
             commands = {"peer": [*peer_words, "mesh", clip], "eyeline track": [*track, clip]}
+            commands["decoding alone"] = [sys.executable, "-c", DECODE, clip]
             if height_px == 720:
                 commands["eyeline.track()"] = [sys.executable, "-c", LIBRARY, clip]
                 commands["Tracker.update()"] = [sys.executable, "-c", OWN_FRAMES, clip]
@@ -109,6 +134,12 @@ def main(data: Path, peer: str, repeats: int) -> None:
                 f"{clip.name} as it is",
                 race({"peer": [*peer_words, "mesh", clip], "eyeline track": [*track, clip]}, repeats),
             )
+
+        sizes = {
+            "twelve faces, 1080p": twelve_faces(webcam, scratch),
+            "4K": looped(webcam, scratch / "4k.mp4", 2160, 300),
+        }
+        show("300 frames", race({name: [*track, clip] for name, clip in sizes.items()}, 1, 300))
 
         (one := scratch / "one").mkdir()
         shutil.copy(data / "photos/distance-45cm.jpg", one)
@@ -123,7 +154,18 @@ def main(data: Path, peer: str, repeats: int) -> None:
                 "eyeline track": [*track, folder],
             }
             show(title, race(commands, repeats if folder == one else 1))
-        show("Other", race({"48 megapixels": [*track, scratch / "large.jpg"], "--help": [*EYELINE, "--help"]}, repeats))
+        Image.open(data / "photos/distance-45cm.jpg").resize((64, 48)).save(scratch / "small.jpg")
+        show(
+            "Other",
+            race(
+                {
+                    "a thumbnail": [*track, scratch / "small.jpg"],
+                    "48 megapixels": [*track, scratch / "large.jpg"],
+                    "--help": [*EYELINE, "--help"],
+                },
+                repeats,
+            ),
+        )
 
 
 if __name__ == "__main__":

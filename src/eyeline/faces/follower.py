@@ -6,7 +6,7 @@ from math import hypot, inf
 
 from eyeline.faces.keyframe import Keyframe
 from eyeline.faces.mesh import Mesh
-from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, HAND_BACK_DEG, TAKE_OVER_DEG
+from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, HAND_BACK_DEG
 from eyeline.faces.schedule import Schedule
 from eyeline.faces.search import MIN_FACE_PX, SURE_FACE_PX, Search
 from eyeline.faces.trail import Trail
@@ -84,7 +84,7 @@ class Follower:
         mesh = None if was and was.turn_deg > HAND_BACK_DEG else self._meshed(picture, trail.expected(time_s))
         if not mesh or mesh.turn_deg > ASK_DEG:
             head = self._roughed(picture, trail, time_s)
-            if not mesh or (head and head.rough and head.rough.turn_deg > TAKE_OVER_DEG):
+            if not mesh or (head and head.rough and head.rough.overrules(mesh.turn_deg)):
                 return head
         trail.keyframe = Keyframe(picture, mesh, time_s)
         return mesh

@@ -22,9 +22,9 @@ MARGIN = 1.6
 MIN_PRESENCE, MAX_SD_DEG, MAX_APART_DEG = 2.5, 22.0, 45.0
 # Hands and lettering seldom get a smaller uncertainty than this.
 CLEAR_SD_DEG = 13.0
-# Near profile the mesh stops turning before the head does. When it is past the first turn this network is asked,
-# which takes over if it reads more than the second, and in video hands back under the third.
-ASK_DEG, TAKE_OVER_DEG, HAND_BACK_DEG = 42, 70, 62
+# Near profile the mesh stops turning before the head does. When it is past the first turn this network is asked.
+# It takes over if it reads more than the second, or more than the third and far more than the mesh.
+ASK_DEG, TAKE_OVER_DEG, HAND_BACK_DEG, FAR_MORE_DEG = 38, 70, 60, 18
 
 
 class Rough(NamedTuple):
@@ -41,10 +41,14 @@ class Rough(NamedTuple):
     def turn_deg(self) -> float:
         return abs(angles_deg(-self.view_from_head[:, 2])[0])
 
+    def overrules(self, mesh_turn_deg: float) -> bool:
+        lead_deg = self.turn_deg - mesh_turn_deg
+        return self.is_sure and self.turn_deg > (HAND_BACK_DEG if lead_deg > FAR_MORE_DEG else TAKE_OVER_DEG)
+
     def joined(self, view_from_head: Floats) -> "Rough":
         """Part of the way to a mesh's guess at the pose, unless that is wild. In full profile it counts for nothing."""
         cosine = (np.vdot(self.view_from_head, view_from_head) - 1) / 2
-        share = np.interp(self.turn_deg, (TAKE_OVER_DEG, 85), (0.5, 0)) * (cosine > cos(radians(MAX_APART_DEG)))
+        share = np.interp(self.turn_deg, (HAND_BACK_DEG, 85), (0.5, 0)) * (cosine > cos(radians(MAX_APART_DEG)))
         return self._replace(
             view_from_head=nearest_rotation((1 - share) * self.view_from_head + share * view_from_head)
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from eyeline.faces.detector import Detection, Detector, far_detector, merged, near_detector
 from eyeline.faces.mesh import Mesh, MeshFitter
-from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, TAKE_OVER_DEG, RoughFitter
+from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, RoughFitter
 from eyeline.geometry.planar import Box, Window
 from eyeline.inference import CPU, Each
 from eyeline.picture import Picture
@@ -109,7 +109,7 @@ class Search:
         if not self._takes_rough or (is_sure and face.turn_deg < ASK_DEG):
             return mesh if is_sure else None
         rough = self.heads.settle(picture, face.box)
-        if is_sure and not (rough.is_sure and rough.turn_deg > TAKE_OVER_DEG):
+        if is_sure and not rough.overrules(face.turn_deg):
             return mesh
         return Mesh.of(rough.joined(mesh.view_from_head) if mesh else rough, picture) if rough.is_sure else None
 
