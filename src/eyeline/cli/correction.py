@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import eyeline
+from eyeline.cli.batch import batch_options
 from eyeline.cli.job import Command, Number, job, live_job, model_option, profile_option
 
 
@@ -43,6 +44,7 @@ def _correction_options(command: Command) -> Command:
 @click.option("-o", "--output", metavar="OUT", required=True, help="The corrected video, photo or folder.")
 @click.option("--compare", is_flag=True, help="Write before and after side by side.")
 @_correction_options
+@batch_options
 @job
 def correct(source: str, output: str, **options: Any) -> None:
     """Give a video, a photo or a folder its eye contact back."""
@@ -51,7 +53,7 @@ def correct(source: str, output: str, **options: Any) -> None:
 
 @click.command()
 @click.argument("source", metavar="[INPUT]", default="0")
-@click.option("--device", help="Which virtual camera to use, such as /dev/video4.")
+@click.option("--virtual-camera", metavar="NAME", help="Which virtual camera to use, such as /dev/video4.")
 @click.option("--show", is_flag=True, help="Show a preview, in which space switches the correction.")
 @click.option("--preview-only", is_flag=True, help="Show the preview, and use no virtual camera.")
 @_correction_options

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import eyeline
+from eyeline.cli.batch import batch_options
 from eyeline.cli.identity import identity_options
 from eyeline.cli.job import SECONDS, depth_options, duration_option, job, show_option, tracking_options
 
@@ -39,6 +40,7 @@ from eyeline.cli.job import SECONDS, depth_options, duration_option, job, show_o
 @click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
 @duration_option
 @click.option("--reconnect", "reconnect_s", **SECONDS, help="How long to wait for a lost stream.  [default: 20]")
+@batch_options
 @job
 def track(
     source: str,
@@ -49,6 +51,8 @@ def track(
     lsl: str | bool = False,
     opentrack: str | bool = False,
     db: str | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
     **options: Any,
 ) -> None:
     """Track faces, heads and gaze into a table.
@@ -57,7 +61,7 @@ def track(
     """
     table = output or (None if show or overlay or lsl or opentrack else "-")
     eyeline.track(source, db=db or db is not None, **options).save(
-        table, format=format, overlay=overlay, show=show, lsl=lsl, opentrack=opentrack
+        table, format=format, overlay=overlay, show=show, lsl=lsl, opentrack=opentrack, jobs=jobs, cluster=cluster
     )
 
 

@@ -13,7 +13,7 @@ from eyeline.arrays import Pixels
 from eyeline.errors import EyelineError
 from eyeline.files import drafted
 from eyeline.photo import FORMATS, pixels_of
-from eyeline.picture import Plane, array_plane
+from eyeline.picture import Picture, Plane, array_plane
 
 _T = Image.Transpose
 # For each EXIF orientation, the way back from upright to stored.
@@ -27,10 +27,13 @@ _STORED = {
     8: _T.ROTATE_270,
 }
 _HAS_EXIF = ("JPEG", "MPO", "PNG", "WEBP", "HEIF", "AVIF", "TIFF")
+# These give all their metadata without being decoded.
+_HEADED = ("JPEG", "MPO", "WEBP", "HEIF", "AVIF", "BMP", "PPM", "JPEG2000")
 _KEPT = ("exif", "icc_profile", "xmp", "dpi", "comment", "progressive", "nclx_profile")
 
 
-def retouch(source: Path, target: Path, edit: Callable[[list[Plane]], None] | None) -> None:
+def retouch(source: Path, picture: Picture, target: Path, edit: Callable[[list[Plane]], None] | None) -> None:
+    """`picture` is the source as it was read for tracking."""
     format = Image.registered_extensions().get(target.suffix.lower())
     is_same_kind = target.suffix.lower() == source.suffix.lower()
     if format not in FORMATS and not is_same_kind:
@@ -43,7 +46,7 @@ def retouch(source: Path, target: Path, edit: Callable[[list[Plane]], None] | No
             format = format or original.format or "PNG"
             orientation = original.getexif().get(ExifTags.Base.Orientation)
             settings = _settings(original, source, format)
-            pixels = _editable(ImageOps.exif_transpose(original), format)
+            pixels = _editable(original, picture, format)
             if edit:
                 edit([array_plane(pixels)])
             image = Image.fromarray(pixels)
@@ -56,8 +59,11 @@ def retouch(source: Path, target: Path, edit: Callable[[list[Plane]], None] | No
                 raise EyelineError(f"{target}: cannot be written: {error}") from error
 
 
-def _editable(upright: Image.Image, format: str) -> Pixels:
+def _editable(original: Image.Image, picture: Picture, format: str) -> Pixels:
     """The pixels, as deep and with as much alpha as the format can take back."""
+    if original.format in _HEADED and original.mode == "RGB" and not original.has_transparency_data:
+        return picture.rgb()
+    upright = ImageOps.exif_transpose(original)
     if upright.has_transparency_data and format not in ("JPEG", "PPM", "BMP"):
         return np.array(upright.convert("RGBA"))
     pixels = np.array(pixels_of(upright))

@@ -1,9 +1,10 @@
 """Give a video, a photo or a folder its eye contact back."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
@@ -20,14 +21,15 @@ from eyeline.media.rewrite import video_rewriter
 from eyeline.media.source import Files, locate
 from eyeline.media.writer import rgb_writer
 from eyeline.picture import array_plane
+from eyeline.pipelines.batch.job import Job, interrupt_held
+from eyeline.pipelines.batch.share import Clip, StoppedError
+from eyeline.pipelines.batch.spread import Spread
+from eyeline.pipelines.batch.workspace import workspace
 from eyeline.pipelines.corrector import planner_for
 from eyeline.pipelines.run import Run, RunOptions, Tracked
+from eyeline.pipelines.settings import Settings
 
 Planned = tuple[Frame, list[Warp]]
-
-
-class _StoppedError(Exception):
-    """Abandons a video that is half done, which must not appear under its final name."""
 
 
 def correct(
@@ -38,48 +40,79 @@ def correct(
     reading: bool = False,
     faces: Faces = "main",
     compare: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
     **options: Unpack[RunOptions],
 ) -> None:
     """Write a corrected copy of a video or a photo, or of each file in a folder under the same name.
 
     `faces` is "main", "all", or the ids that `track` gives. `compare` writes before and after side by side.
+    A folder resumes where it stopped, and is shared among `jobs` processes, or the Dask scheduler at `cluster`.
     """
     if options.get("duration_s"):
         raise EyelineError("`correct` keeps every frame, and takes no duration")
     files = locate(source, skip=Path(output))
     if not isinstance(files, Files):
         raise InputError(files.name, "is live; `eyeline camera` corrects cameras and streams")
-    run, targets = Run(files, **options), files.copies_in(Path(output))
-    plan = planner_for(run.settings, strength, reading, faces)
+    run, targets, spread = Run(files, **options), files.copies_in(Path(output)), Spread(jobs, cluster)
+    work = _Correction(strength, reading, faces if isinstance(faces, str) else tuple(sorted(faces)), compare)
+    plan = work.planner(run.settings)
     protection = protect(run.inputs, targets.values())
-    renames = protection if files.is_folder else None
-    originals = {printable(path): path for path in files.paths}
-    with closing(run.frames()) as frames:
-        for name, clip in groupby(frames, key=lambda tracked: tracked[0].source):
-            try:
-                planned = _planned(clip, plan, run)
-                if compare:
-                    _side_by_side(planned, targets[name], renames)
-                else:
-                    _rewrite(planned, originals[name], targets[name], renames)
-            except _StoppedError:
-                return
-            except EyelineError as error:
-                if not files.is_folder:
-                    raise
-                run.report(error if isinstance(error, InputError) else InputError(name, str(error)))
+    if not files.is_folder:
+        Spread(cluster=cluster).refuse("a cluster shares out the files of a folder")
+        with closing(run.frames()) as frames, suppress(StoppedError):
+            work.write(plan, Clip(_whole(frames, run), files.root, Path(output), None, lambda _: None, run.report))
+        return
+    with interrupt_held(run.stop), workspace(None, Path(output), list(targets.values())) as space:
+        for _ in Job(run, options, work, spread, targets, protection).results(space):
+            pass
+        space.is_finished = not run.stop.is_set()
 
 
-def _planned(clip: Iterator[Tracked], plan: Planner, run: Run) -> Iterator[Planned]:
+@dataclass(frozen=True)
+class _Correction:
+    strength: float
+    reading: bool
+    faces: Faces
+    compare: bool
+
+    def planner(self, settings: Settings) -> Planner:
+        return planner_for(settings, self.strength, self.reading, self.faces)
+
+    def start(self, settings: Settings) -> Callable[[Clip], bool]:
+        return partial(self._attempt, self.planner(settings))
+
+    def write(self, plan: Planner, clip: Clip) -> None:
+        """A `StoppedError` from the frames abandons the video, which must not appear half done."""
+        assert clip.target
+        if self.compare:
+            _side_by_side(_planned(clip, plan), clip.target, clip.renames)
+        else:
+            _rewrite(_planned(clip, plan), clip.path, clip.target, clip.renames)
+
+    def _attempt(self, plan: Planner, clip: Clip) -> bool:
+        try:
+            self.write(plan, clip)
+        except EyelineError as error:
+            clip.report(error if isinstance(error, InputError) else InputError(printable(clip.path), str(error)))
+            return False
+        return True
+
+
+def _whole(frames: Iterator[Tracked], run: Run) -> Iterator[Tracked]:
+    yield from frames
+    if run.stop.is_set():
+        raise StoppedError
+
+
+def _planned(clip: Clip, plan: Planner) -> Iterator[Planned]:
     plan.restart()
     missing = set() if isinstance(plan.faces, str) else set(plan.faces)
-    for frame, observation in clip:
+    for frame, observation in clip.frames:
         missing -= {face.id for face in observation.faces}
         yield frame, plan(frame.picture, observation)
-    if run.stop.is_set():
-        raise _StoppedError
     if missing:
-        run.report(InputError(frame.source, f"has no face with the id {min(missing)}"))
+        clip.report(InputError(printable(clip.path), f"has no face with the id {min(missing)}"))
 
 
 def _rewrite(planned: Iterator[Planned], source: Path, target: Path, renames: Protection | None) -> None:
@@ -87,7 +120,7 @@ def _rewrite(planned: Iterator[Planned], source: Path, target: Path, renames: Pr
     if not first.tick_s:
         from eyeline.media.retouch import retouch  # with Pillow, slow to import
 
-        retouch(source, target, partial(apply, warps) if warps else None)
+        retouch(source, first.picture, target, partial(apply, warps) if warps else None)
         return
     if renames:
         target = renames.suited(target, WRITABLE_SUFFIXES, ".mkv")

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from eyeline.arrays import Pixels
 from eyeline.display.overlay import annotate
-from eyeline.errors import InputError
+from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, Protection, protect
 from eyeline.geometry.camera import Camera
 from eyeline.media.frame import Frame
@@ -15,50 +16,104 @@ from eyeline.media.source import Files, locate
 from eyeline.media.writer import rgb_writer
 from eyeline.outlets.lsl import NAME, lsl_outlet
 from eyeline.outlets.opentrack import opentrack_outlet
+from eyeline.pipelines.batch.job import Job, interrupt_held
+from eyeline.pipelines.batch.spread import Spread
+from eyeline.pipelines.batch.tracking import Tabulation
+from eyeline.pipelines.batch.workspace import Workspace, workspace
 from eyeline.pipelines.clock import Clock
 from eyeline.pipelines.recognise import Labeller, Recognition
-from eyeline.pipelines.run import Run
+from eyeline.pipelines.run import Run, RunOptions
 from eyeline.tables.sidecar import sidecar_path, write_sidecar
-from eyeline.tables.track import layout
+from eyeline.tables.track import COLUMNS, layout
 from eyeline.tables.writers import STDOUT, table_writer
 
+ONE_MEMORY = "--identity needs one memory of people, and so one process"
 
-def save(
-    run: Run,
-    table: AnyPath | None,
-    format: str | None,
-    overlay: AnyPath | None,
-    show: bool,
-    lsl: str | bool,
-    opentrack: str | bool,
-    recognition: Recognition | None,
+
+@dataclass(frozen=True)
+class Outputs:
+    table: AnyPath | None
+    format: str | None
+    overlay: AnyPath | None
+    show: bool
+    lsl: str | bool
+    opentrack: str | bool
+
+    @property
+    def table_file(self) -> Path | None:
+        return Path(self.table) if self.table and self.table != STDOUT else None
+
+    @property
+    def is_live(self) -> bool:
+        return self.show or self.lsl is not False or self.opentrack is not False
+
+
+def save(run: Run, options: RunOptions, to: Outputs, spread: Spread, recognition: Recognition | None) -> None:
+    if to.overlay and isinstance(run.source, Files) and run.source.is_folder:
+        run.source = _without(run.source, Path(to.overlay))
+    source, table = run.source, to.table_file
+    overlays = source.copies_in(Path(to.overlay)) if to.overlay else {}
+    outputs = [*overlays.values(), *((table, sidecar_path(table)) if table else ())]
+    protection = protect(run.inputs, outputs)
+    if not isinstance(source, Files) or not source.is_folder:
+        Spread(cluster=spread.cluster).refuse("a cluster shares out the files of a folder")
+        _stream(run, to, overlays, None, recognition)
+        return
+    if recognition:
+        spread.refuse(ONE_MEMORY)
+    if to.is_live:
+        spread.refuse("a window or a live output needs the frames in order, from one process")
+    table = table if table and (table.is_file() or not table.exists()) else None  # not a pipe
+    copies = Path(to.overlay) if to.overlay else None
+    if spread.cluster is not None and not (table or copies):
+        raise EyelineError("a cluster's workers leave their rows beside the table; give -o a file that they can reach")
+    is_piped = to.table and not table and spread.jobs_for(source.paths, options.get("device")) == 1
+    with workspace(table, copies, outputs) as space:
+        if recognition or to.is_live or (is_piped and spread.cluster is None):
+            _stream(run, to, overlays, protection, recognition)
+            space.is_finished = not run.stop.is_set()
+        else:
+            with interrupt_held(run.stop):
+                _gather(Job(run, options, Tabulation(bool(to.table)), spread, overlays, protection), space, to)
+
+
+def _gather(job: Job, space: Workspace, to: Outputs) -> None:
+    """A file at a time, from whichever run or worker did it."""
+    cameras: dict[str, Camera] = {}
+    with ExitStack() as stack:
+        write = to.table and stack.enter_context(table_writer(to.table, COLUMNS, to.format))
+        for result in stack.enter_context(closing(job.results(space))):
+            cameras[result.source] = result.camera
+            if write:
+                for rows in result.rows:
+                    write(rows)
+        if not cameras:
+            space.is_finished = not job.run.stop.is_set()
+            raise _nothing_read(job.run)
+        stopped = job.run.stop.is_set()
+    if to.table_file and to.table_file.is_file():
+        write_sidecar(to.table_file, job.run.settings.describe(), cameras, job.run.problems, stopped)
+    space.is_finished = not stopped
+
+
+def _stream(
+    run: Run, to: Outputs, overlays: dict[str, Path], renames: Protection | None, recognition: Recognition | None
 ) -> None:
-    if overlay and isinstance(run.source, Files) and run.source.is_folder:
-        run.source = _without(run.source, Path(overlay))
-    source = run.source
-    table_file = Path(table) if table and table != STDOUT else None
-    overlays = source.copies_in(Path(overlay)) if overlay else {}
-    protection = protect(
-        run.inputs, [*overlays.values(), *((table_file, sidecar_path(table_file)) if table_file else ())]
-    )
+    """A frame at a time, in this process."""
     cameras: dict[str, Camera] = {}
     interrupt: BaseException | None = None
     with ExitStack() as stack:
         outlets = []
-        if opentrack is not False:
-            outlets.append(stack.enter_context(opentrack_outlet("" if opentrack is True else opentrack)))
-        if lsl is not False:
-            outlets.append(stack.enter_context(lsl_outlet(NAME if lsl is True else lsl)))
-        clock = Clock(source, run.stop, paces=bool(outlets))
+        if to.opentrack is not False:
+            outlets.append(stack.enter_context(opentrack_outlet("" if to.opentrack is True else to.opentrack)))
+        if to.lsl is not False:
+            outlets.append(stack.enter_context(lsl_outlet(NAME if to.lsl is True else to.lsl)))
+        clock = Clock(run.source, run.stop, paces=bool(outlets))
         columns, rows = layout(with_people=bool(recognition))
-        write = table and stack.enter_context(table_writer(table, columns, format))
+        write = to.table and stack.enter_context(table_writer(to.table, columns, to.format))
         labeller = recognition and Labeller(stack.enter_context(recognition.started(run.report)))
-        views = (
-            [stack.enter_context(_overlay_writer(overlays, protection if source.is_folder else None))]
-            if overlays
-            else []
-        )
-        if show:
+        views = [stack.enter_context(_overlay_writer(overlays, renames))] if overlays else []
+        if to.show:
             views.append(stack.enter_context(_window(run)))
         try:
             for frame, observation in stack.enter_context(closing(run.frames())):
@@ -78,13 +133,17 @@ def save(
         if labeller and (last := labeller.close()) and write:
             write([row for known in last for row in rows(known)])
         if not cameras:
-            raise interrupt or InputError(source.name, "no frame was read, so nothing was written")
+            raise interrupt or _nothing_read(run)
         stopped = bool(interrupt) or run.stop.is_set()
-    if table_file and table_file.is_file():
+    if to.table_file and to.table_file.is_file():
         settings = {**run.settings.describe(), **({"identity": True} if recognition else {})}
-        write_sidecar(table_file, settings, cameras, run.problems, stopped, clock.started_at)
+        write_sidecar(to.table_file, settings, cameras, run.problems, stopped, clock.started_at)
     if interrupt:
         raise interrupt
+
+
+def _nothing_read(run: Run) -> InputError:
+    return InputError(run.source.name, "no frame was read, so nothing was written")
 
 
 def _without(folder: Files, output: Path) -> Files:

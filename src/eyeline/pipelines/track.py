@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from eyeline.errors import EyelineError
-from eyeline.files import AnyPath
+from eyeline.files import AnyPath, Protection
 from eyeline.media.source import Device, Files
+from eyeline.pipelines.batch.job import Job
+from eyeline.pipelines.batch.spread import Spread
+from eyeline.pipelines.batch.tracking import Tabulation
+from eyeline.pipelines.batch.workspace import workspace
 from eyeline.pipelines.recognise import Labeller, Recognition
 from eyeline.pipelines.run import RangedOptions, Run, RunOptions, located
-from eyeline.pipelines.save import save
+from eyeline.pipelines.save import ONE_MEMORY, Outputs, save
 from eyeline.records import Observation
 from eyeline.store.address import address_of
 from eyeline.tables.track import layout
-from eyeline.tables.writers import data_frame
+from eyeline.tables.writers import Row, data_frame
 
 if TYPE_CHECKING:
     import pandas
@@ -27,7 +31,7 @@ class Tracking(Run):
         self, source: Files | Device, recognition: Recognition | None = None, **options: Unpack[RunOptions]
     ) -> None:
         super().__init__(source, **options)
-        self._recognition = recognition
+        self._recognition, self._options = recognition, options
 
     @property
     def inputs(self) -> list[Path]:
@@ -53,12 +57,28 @@ class Tracking(Run):
         show: bool = False,
         lsl: str | bool = False,
         opentrack: str | bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
     ) -> None:
         """Stream the table to a file, or to standard output ("-"), and draw or show the frames.
 
         `lsl` (a stream's name) and `opentrack` ("HOST:PORT") send the results live. True gives each its default.
+        A folder resumes where it stopped, and is shared among `jobs` processes, or the Dask scheduler at `cluster`.
         """
-        save(self, table, format, overlay, show, lsl, opentrack, self._recognition)
+        outputs = Outputs(table, format, overlay, show, lsl, opentrack)
+        save(self, self._options, outputs, Spread(jobs, cluster), self._recognition)
+
+    def _rows(self, spread: Spread) -> Iterator[Row]:
+        if self._recognition:
+            spread.refuse(ONE_MEMORY)
+        elif isinstance(self.source, Files) and self.source.is_folder:
+            job = Job(self, self._options, Tabulation(has_table=True), spread, {}, Protection(()))
+            if spread.jobs_for(self.source.paths, self._options.get("device")) > 1:
+                with workspace(None, None, ()) as space, closing(job.results(space)) as results:
+                    yield from (row for result in results for rows in result.rows for row in rows)
+                return
+        _, rows_of = layout(bool(self._recognition))
+        yield from (row for observation in self for row in rows_of(observation))
 
 
 def track(
@@ -87,9 +107,9 @@ def track_table(
     identity: bool = False,
     db: AnyPath | bool | None = None,
     remember_days: float | None = None,
+    jobs: int | None = None,
     **options: Unpack[RangedOptions],
 ) -> "pandas.DataFrame":
-    """The whole track table of a source, in pandas."""
+    """The whole track table of a source, in pandas. A folder is shared among `jobs` processes."""
     tracking = track(source, identity=identity, db=db, remember_days=remember_days, **options)
-    columns, rows = layout(identity)
-    return data_frame((row for observation in tracking for row in rows(observation)), columns)
+    return data_frame(tracking._rows(Spread(jobs)), layout(identity)[0])
