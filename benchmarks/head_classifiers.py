@@ -15,9 +15,14 @@ Classes = NDArray[np.intp]  # from -2, a profile to the left, to 2
 class Ferns:
     """Each fern is a few comparisons of two pixels, and their answers together index a table of class odds."""
 
-    def __init__(self, crops: Pixels, classes: Classes, count: int = 400, depth: int = 9) -> None:
-        self._pairs = np.random.default_rng(0).integers(crops[0].size, size=(2, count, depth))
-        tallies = np.ones((count, 2**depth, 5))
+    def __init__(self, crops: Pixels, classes: Classes, count: int = 1500, depth: int = 6) -> None:
+        # Pairs of near pixels in one channel, mostly on the face, since the rest is backdrop.
+        rng, side = np.random.default_rng(0), len(crops[0])
+        places = rng.normal(side / 2, side / 7, (2, 1, count, depth)) + rng.normal(0, side / 12, (2, 2, count, depth))
+        rows, columns = places.clip(0, side - 1).astype(int)
+        self._pairs = np.ravel_multi_index((rows, columns, rng.integers(3, size=(count, depth))), crops[0].shape)
+        # The prior count grows with the class, or the smallest class would win every rare leaf.
+        tallies = np.ones((count, 2**depth, 5)) * np.bincount(classes + 2) / 2**depth / 10
         np.add.at(tallies, (np.arange(count), self._leaves(crops), classes[:, None] + 2), 1)
         self._logs = np.log(tallies / tallies.sum(axis=1, keepdims=True))
 

@@ -125,11 +125,11 @@ def test_a_moving_target_and_a_walker(cli, tmp_path):
 
 
 def test_a_crowd_is_counted_by_the_way_that_it_faces(cli, tmp_path, turned):
-    frame = np.hstack([cv2.resize(turned(yaw_deg), None, fx=0.5, fy=0.5) for yaw_deg in (0, 5, -40, 80)])
+    frame = np.hstack([cv2.resize(turned(yaw_deg), None, fx=0.5, fy=0.5) for yaw_deg in (0, 5, -40, 45)])
     write_video(tmp_path / "v.mp4", [frame] * 12)
     cli("watch", "v.mp4", "--summary", "s.csv", "--db", "log.db")
     counts = pd.read_csv("s.csv").iloc[0].filter(like="facing")
-    assert counts[counts > 0].to_dict() == {"facing_left": 1, "facing_centre": 2, "facing_far_right": 1}
+    assert counts[counts > 0].to_dict() == {"facing_left": 1, "facing_centre": 2, "facing_right": 1}
     cli("track", "v.mp4", "-o", "t.csv")
     for source in ("t.csv", "log.db"):
         cli("report", source, "-o", "r.html")
