@@ -22,7 +22,7 @@ from eyeline.depth.tracker import HybridTracker
 from eyeline.depth.view import HEAD_CENTRE_M, View, is_head
 from eyeline.faces.follower import Follower
 from eyeline.faces.search import Search
-from eyeline.geometry.angles import camera_from_view, euler_deg, rotation
+from eyeline.geometry.angles import euler_deg
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.motion import motion, moved, nudge, turn_deg
 from eyeline.media.sequence import read_depth_m
@@ -38,8 +38,7 @@ BIWI = Camera(640, 480, 575.816, 575.816, 320.5, 240.5)
 
 
 def pose_of(head: Head) -> Floats:
-    turned = rotation(head.yaw_deg, head.pitch_deg, head.roll_deg)
-    return motion(camera_from_view(head.position_m) @ turned, head.position_m)
+    return motion(head.camera_from_head, head.position_m)
 
 
 def errors(poses: list[Floats | None], truths: list[Floats]) -> dict[str, float]:

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import io, signal
 
 from benchmarks.report import data_argument, show
-from eyeline.arrays import Floats
+from eyeline.arrays import Flags, Floats
 from eyeline.events.detect import Method, detect
-from eyeline.events.samples import Flags, covered, runs
+from eyeline.events.samples import covered, runs
 
 PX_PER_DEG = 31.5
 

@@ -73,7 +73,7 @@ def stored(db, table):
 def test_the_network_gives_what_dlib_gives():
     dlib = pytest.importorskip("dlib")
     embedder, image = embedding.Embedder(), person(1)
-    chip = embedder.chip(ArrayPicture(image), eyeline.Tracker().update(image).faces[0].landmarks_px)
+    chip = embedding.cut_chip(ArrayPicture(image), eyeline.Tracker().update(image).faces[0].landmarks_px)
     theirs = dlib.face_recognition_model_v1(str(embedding.weights_path())).compute_face_descriptor(chip)
     assert embedder([chip])[0] == pytest.approx(np.array(theirs), abs=1e-5) and embedder([]).shape == (0, 128)
 

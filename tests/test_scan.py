@@ -19,8 +19,9 @@ from eyeline.pipelines.lights import Lights
 from eyeline.shading.integrate import Evidence, integrate
 from eyeline.shading.lamps import under_lamps
 from eyeline.shading.mould import mould
+from eyeline.solids.export import save
 from eyeline.solids.light import encoded, linear
-from eyeline.solids.mesh import Solid, grid_triangles, save
+from eyeline.solids.mesh import Solid, grid_triangles
 from eyeline.solids.raster import rasterise
 from tests.clips import person
 from training.render.lamplit import CAMERA, Sitting

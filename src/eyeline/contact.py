@@ -21,6 +21,7 @@ THRESHOLD = 0.5
 # In video, contact is let go at a lower score than it is taken, and a change must last.
 RELEASE = 0.35
 DEBOUNCE_S = 0.1
+MEMORY_S = 0.6  # nothing carries over a gap that is longer than a blink
 
 # A face this much smaller than the largest is a passer-by in the background.
 BYSTANDER_SHARE = 0.4
@@ -49,8 +50,7 @@ class ContactLatch:
         self._differs_since_s = None
 
     def __call__(self, score: float, time_s: float) -> bool:
-        # Nothing carries over from before a gap that is longer than a blink.
-        if time_s - self._last_s > 0.6:
+        if time_s - self._last_s > MEMORY_S:
             self._contact = score >= THRESHOLD
         self._last_s = time_s
         if (score >= (RELEASE if self._contact else THRESHOLD)) == self._contact:

@@ -15,10 +15,14 @@ class MissingError(EyelineError):
         return f"{self.what}: {self.advice}"
 
 
+def absent(package: str, extra: str) -> MissingError:
+    advice = f'install the `{extra}` extra: `pip install ".[{extra}]"` in the checkout'
+    return MissingError(f"{package} is not installed", advice)
+
+
 def need(module: str, extra: str) -> Any:
     """Import a module that comes with an extra."""
     try:
         return import_module(module)
     except ImportError as error:
-        advice = f'install the `{extra}` extra: `pip install ".[{extra}]"` in the checkout'
-        raise MissingError(f"{module} is not installed", advice) from error
+        raise absent(module, extra) from error

@@ -114,6 +114,12 @@ def resample(plane: Pixels, plane_from_crop: Floats, size_px: tuple[int, int], f
     return cv2.warpAffine(part, np.array([[a, b, x], [c, d, y]]), size_px, flags=flags, borderValue=(fill,) * 3)
 
 
+def blur_within(values: Floats, weights: Floats, sigma_px: float) -> Floats:
+    """A weighted mean around each pixel, into which those without weight do not bleed."""
+    total, weight = (cv2.GaussianBlur(grid, (0, 0), sigma_px) for grid in (values * weights, weights))
+    return np.asarray(total / (weight + np.finfo(weights.dtype).resolution), weights.dtype)
+
+
 def _span(origin: float, across: float, down: float, step: int, limit: int) -> tuple[int, int]:
     """The stored pixels under a crop along one axis, on a grid of `step` so that halving does not shimmer."""
     low = origin + min(across, 0) + min(down, 0)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from math import hypot
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -34,6 +35,19 @@ class Head:
     pitch_deg: float
     roll_deg: float
     position_m: tuple[float, float, float]
+
+    @property
+    def view_from_head(self) -> Floats:
+        return rotation(self.yaw_deg, self.pitch_deg, self.roll_deg)
+
+    @property
+    def camera_from_head(self) -> Floats:
+        return camera_from_view(self.position_m) @ self.view_from_head
+
+    @property
+    def turn_deg(self) -> float:
+        """About how far it is from facing the lens, in any direction."""
+        return hypot(self.yaw_deg, self.pitch_deg)
 
     @property
     def facing(self) -> str:
@@ -99,12 +113,9 @@ class Face:
     @property
     def eyes_m(self) -> Floats:
         """The eyes that are in view, or both if neither is, in the camera's frame."""
-        head, sides = (
-            self.head,
-            [side for side, seen in zip((-1, 1), self.each_eye_open, strict=True) if seen is not None],
-        )
-        across = camera_from_view(head.position_m) @ rotation(head.yaw_deg, head.pitch_deg, head.roll_deg)[:, 0]
-        return np.array([head.position_m + side * across * EYES_APART_M / 2 for side in sides or (-1, 1)])
+        sides = [side for side, seen in zip((-1, 1), self.each_eye_open, strict=True) if seen is not None]
+        half_m = self.head.camera_from_head[:, 0] * EYES_APART_M / 2
+        return np.array([self.head.position_m + side * half_m for side in sides or (-1, 1)])
 
     @property
     def eye_open(self) -> float | None:

@@ -1,10 +1,24 @@
-"""Filters over time, for values that arrive at uneven times."""
+"""Changes without jumps: a smooth step, and filters for values that arrive at uneven times."""
 
 from math import exp, inf
+from typing import TypeVar, cast
 
 import numpy as np
 
 from eyeline.arrays import Floats
+
+Value = TypeVar("Value", float, Floats)
+
+
+def ramp(values: Value, start: float | Floats, end: float | Floats) -> Value:
+    """For a number or an array: 0 at `start`, 1 at `end`, and smooth between."""
+    t = np.minimum(np.maximum((values - start) / (end - start), 0), 1)
+    return cast(Value, t * t * (3 - 2 * t))
+
+
+def settled(elapsed_s: float, settle_s: float) -> float:
+    """The share of the way to a new value that an exponential mean goes in this time."""
+    return 1 - exp(-elapsed_s / settle_s)
 
 
 class Smoother:
@@ -40,6 +54,6 @@ class Envelope:
     def share(self, value: float, time_s: float) -> float:
         """The value as a share of that level."""
         settle_s = 0.1 if value > self._level else 0.6
-        self._level += (value - self._level) * (1 - exp(-abs(time_s - self._last_s) / settle_s))
+        self._level += (value - self._level) * settled(abs(time_s - self._last_s), settle_s)
         self._last_s = time_s
         return value / self._level if self._level else 1.0

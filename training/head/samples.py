@@ -18,10 +18,11 @@ from eyeline.geometry.planar import Window
 from eyeline.geometry.rigid import Similarity, fit_similarity
 from eyeline.photo import read_rgb
 from eyeline.picture import ArrayPicture, resample
+from eyeline.smoothing import ramp
 from training.gaze.samples import Samples
 from training.render import attire
 from training.render.bust import Shell, sculpt_head, splat
-from training.render.fields import mix, ramp
+from training.render.fields import mix
 from training.render.light import relight
 
 CANVAS_PX, CANVAS_MM = 88, 400

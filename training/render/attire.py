@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
+from eyeline.smoothing import ramp
 from training.render.bust import Shell, around
-from training.render.fields import clouds, mix, ramp
+from training.render.fields import clouds, mix
 
 
 def body(skin: Floats, rng: Generator) -> Shell:

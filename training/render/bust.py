@@ -13,7 +13,8 @@ from scipy.interpolate import RBFInterpolator
 from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.landmarks import canonical_face
 from eyeline.geometry.rigid import fit_similarity
-from training.render.fields import blur, clouds, mix, ramp, sample
+from eyeline.smoothing import ramp
+from training.render.fields import blur, clouds, mix, sample
 
 CENTRE_MM = np.array([0.0, 10, 78])
 SKULL_CENTRE_MM, SKULL_RADII_MM = np.array([0.0, -12, 82]), np.array([79.0, 108, 104])

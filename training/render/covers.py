@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
-from training.render.fields import blur, clouds, ramp, stroke
+from eyeline.smoothing import ramp
+from training.render.fields import blur, clouds, stroke
 
 Layer = tuple[Floats, Floats]
 

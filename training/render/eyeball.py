@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
-from training.render.fields import mix, ramp, sample
+from eyeline.smoothing import ramp
+from training.render.fields import mix, sample
 from training.render.sitter import IRIS_SIZE_PX, Socket
 
 CORNEA_RADIUS_MM = 7.8

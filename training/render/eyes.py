@@ -7,8 +7,9 @@ from numpy.random import Generator
 
 from eyeline.arrays import Floats
 from eyeline.geometry.angles import angles_deg, direction
+from eyeline.smoothing import ramp
 from training.render.eyeball import Eyeballs
-from training.render.fields import mix, ramp
+from training.render.fields import mix
 from training.render.lids import LidMotion, Moved, move
 from training.render.relief import View
 from training.render.sitter import Sitter, Socket, lookup

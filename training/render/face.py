@@ -8,9 +8,10 @@ from numpy.random import Generator
 from eyeline.arrays import Floats, Pixels
 from eyeline.gaze.band import EYES_APART_PX
 from eyeline.geometry.angles import rotation
+from eyeline.smoothing import ramp
 from training.render import covers
 from training.render.eyes import Eyes
-from training.render.fields import clouds, mix, ramp, sample
+from training.render.fields import clouds, mix, sample
 from training.render.glasses import wear_glasses
 from training.render.light import relight
 from training.render.relief import View, sculpt, trace

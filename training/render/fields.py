@@ -7,12 +7,6 @@ from numpy.random import Generator
 from eyeline.arrays import Floats
 
 
-def ramp(values: Floats, start: float | Floats, end: float | Floats) -> Floats:
-    """0 at `start`, 1 at `end`, and smooth between."""
-    t = np.minimum(np.maximum((values - start) / (end - start), 0), 1)
-    return t * t * (3 - 2 * t)
-
-
 def mix(under: Floats, over: float | Floats, cover: float | Floats) -> Floats:
     return under + (over - under) * cover
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
-from training.render.fields import blur, clouds, mix, ramp, sample, stroke
+from eyeline.smoothing import ramp
+from training.render.fields import blur, clouds, mix, sample, stroke
 from training.render.relief import View
 
 _TURNS = np.linspace(0, 2 * np.pi, 41)

@@ -15,11 +15,12 @@ from eyeline.geometry.angles import rotation
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.landmarks import OUTER_CORNERS
 from eyeline.shading.mould import features
+from eyeline.smoothing import ramp
 from eyeline.solids.light import encoded, linear
 from eyeline.solids.mesh import Solid, grid_triangles
 from eyeline.solids.raster import rasterise
 from training.render.bust import Shell, sculpt_head
-from training.render.fields import blur, clouds, mix, ramp
+from training.render.fields import blur, clouds, mix
 
 CAMERA = Camera.from_fov((320, 320), 30)
 RELIEFS_MM = {7: 2.0, 20: 0.7, 56: 0.2}  # for so many bumps from ear to ear, their standard deviation

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
-from training.render.fields import ramp
+from eyeline.smoothing import ramp
 from training.render.sitter import Socket
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
-from training.render.fields import blur, clouds, ramp
+from eyeline.smoothing import ramp
+from training.render.fields import blur, clouds
 
 
 def relight(depth_mm: Floats, px_per_mm: float, rng: Generator) -> tuple[Floats, Floats]:

@@ -15,9 +15,10 @@ from eyeline.faces.search import Search
 from eyeline.geometry.angles import angles_deg, camera_from_view, rotation
 from eyeline.geometry.camera import Camera
 from eyeline.picture import ArrayPicture
+from eyeline.smoothing import ramp
 from training.iris import IrisFinder
 from training.render.eyes import Eyes
-from training.render.fields import blur, mix, ramp, sample
+from training.render.fields import blur, mix, sample
 from training.render.relief import RELIEF, View, sculpt
 from training.render.sitter import (
     PX_PER_MM,

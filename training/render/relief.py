@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eyeline.arrays import Floats
-from training.render.fields import mix, ramp
+from eyeline.smoothing import ramp
+from training.render.fields import mix
 from training.render.sitter import LID_SAMPLES, X_MM, Y_MM, Sitter, lookup
 
 # The mesh gives everyone much the same relief, but real faces run from flat to sharp. For each end:

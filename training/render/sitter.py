@@ -14,8 +14,9 @@ from eyeline.geometry.landmarks import EYE_CORNERS, canonical_face
 from eyeline.geometry.planar import Window, transform
 from eyeline.geometry.rigid import fit_similarity
 from eyeline.picture import ArrayPicture, Picture
+from eyeline.smoothing import ramp
 from training.iris import Eye
-from training.render.fields import blur, mix, ramp, sample
+from training.render.fields import blur, mix, sample
 
 EYES_APART_MM = 63.0
 PX_PER_MM = 2.0

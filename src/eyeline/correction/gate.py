@@ -1,14 +1,14 @@
 """How far to turn one person's eyes: fully near the lens, not at all in a real look away or a blink."""
 
 from dataclasses import dataclass
-from math import exp, hypot, inf
+from math import hypot, inf
 from typing import Self
 
 import numpy as np
 
 from eyeline.arrays import Floats
 from eyeline.records import Face
-from eyeline.smoothing import Envelope, Smoother
+from eyeline.smoothing import Envelope, Smoother, ramp, settled
 
 # Eyes this close to the lens already meet it, as far as anyone can tell.
 AT_LENS_DEG = (2.5, 6.0)
@@ -17,12 +17,6 @@ HEAD_TURN_DEG = (32.0, 45.0)
 # The lids' opening, as it is and as a share of what it has lately been, between a blink and none.
 OPEN, OPEN_SHARE = (0.26, 0.42), (0.5, 0.75)
 FADE_S, BLINK_S = 0.12, 0.35
-
-
-def ramp(value: float, start: float, end: float) -> float:
-    """0 at `start`, 1 at `end`, and smooth between."""
-    t = min(max((value - start) / (end - start), 0), 1)
-    return t * t * (3 - 2 * t)
 
 
 @dataclass(frozen=True)
@@ -45,12 +39,9 @@ class Range:
         >>> [Range().share(np.array(gaze)) for gaze in [(12, -15), (0, -20), (0, -25), (20, 0)]]
         [1.0, 0.5, 0.0, 0.0]
         """
-        share = 1.0
-        for at, (low, high), margin in zip(
-            gaze_deg.tolist(), (self.yaw_deg, self.pitch_deg), self.margin_deg, strict=True
-        ):
-            share *= ramp(max(low - at, at - high), margin, 0)
-        return share
+        low, high = np.transpose([self.yaw_deg, self.pitch_deg])
+        beyond_deg = np.maximum(low - gaze_deg, gaze_deg - high)
+        return float(ramp(beyond_deg, np.array(self.margin_deg), 0).prod())
 
 
 # A script is wider and taller than a partner's face.
@@ -77,7 +68,7 @@ class Gate:
         if lids > 0.9:
             self._open_s = time_s
         if lids > 0.9 or time_s - self._open_s > BLINK_S:
-            self._share += (self._wanted(face, time_s) - self._share) * (1 - exp(-elapsed_s / FADE_S))
+            self._share += (self._wanted(face, time_s) - self._share) * settled(elapsed_s, FADE_S)
         return -self._gaze_deg * (self._share * lids)
 
     def _lids(self, face: Face, time_s: float) -> float:
@@ -99,4 +90,4 @@ class Gate:
         # As the eyes leave, the correction fades from what it was; it does not first grow to chase them.
         if share >= self._share * 0.5:
             self._gaze_deg = gaze_deg * (1 if self._reading else ramp(hypot(*gaze_deg), *AT_LENS_DEG))
-        return share * ramp(hypot(face.head.yaw_deg, face.head.pitch_deg), *HEAD_TURN_DEG[::-1])
+        return share * ramp(face.head.turn_deg, *HEAD_TURN_DEG[::-1])

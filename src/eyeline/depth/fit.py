@@ -8,10 +8,11 @@ import numpy as np
 
 from eyeline.arrays import Floats
 from eyeline.depth.align import MIN_FACING, Cloud, Constraint, align
-from eyeline.depth.view import Shot, View, blur_within
+from eyeline.depth.view import Shot, View
 from eyeline.geometry.angles import camera_from_view, rotation
 from eyeline.geometry.landmarks import NOSE_TIP, canonical_face
 from eyeline.geometry.motion import motion, moved
+from eyeline.picture import blur_within
 
 NOSES, NOSE_M = 12, 0.02
 STARTS_DEG = tuple(product((-50, -25, 0, 25, 50), (-20, 0, 20)))

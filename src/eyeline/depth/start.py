@@ -23,7 +23,7 @@ class Sighting(NamedTuple):
     is_rough: bool  # its points are only the mean face's
 
 
-class Relief:
+class FaceDepths:
     """The depths around a face."""
 
     def __init__(self, shot: Shot, face: Sighting) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from eyeline.arrays import Floats
 from eyeline.depth.align import MIN_FACING, MIN_POINTS, Alignment, Cloud, Constraint, align
 from eyeline.depth.fit import mean_face
-from eyeline.depth.start import Relief, Sighting
+from eyeline.depth.start import FaceDepths, Sighting
 from eyeline.depth.view import HEAD_CENTRE_M, HEAD_RADIUS_M, Shot, View, is_head
 from eyeline.geometry.motion import motion, moved, nudge, turn_deg
 from eyeline.geometry.rigid import nearest_rotation
@@ -51,11 +51,11 @@ class HybridTracker:
 
     def update(self, shot: Shot, time_s: float, face: Sighting | None) -> Floats | None:
         """The next frame's `camera_from_head`, or None if its depths do not tell."""
-        relief = Relief(shot, face) if face else None
+        depths = FaceDepths(shot, face) if face else None
         is_stale = time_s - self.aligned_s > PATIENCE_S
-        if relief and is_stale:
-            self.colour_shift_px = relief.colour_shift_px()
-        lifted = relief.pose(self.colour_shift_px) if relief else None
+        if depths and is_stale:
+            self.colour_shift_px = depths.colour_shift_px()
+        lifted = depths.pose(self.colour_shift_px) if depths else None
         if self.keys and (best := self._aligned(shot, None if is_stale else self._predicted(time_s), lifted)):
             found, view = best
             self._usual_m += 0.2 * (found.apart_m - self._usual_m)

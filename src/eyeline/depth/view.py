@@ -5,12 +5,11 @@ from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from eyeline.arrays import Floats, Pixels
+from eyeline.arrays import Flags, Floats, Pixels
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.planar import Window
-from eyeline.picture import Picture
+from eyeline.picture import Picture, blur_within
 
 SPAN_M = 0.32
 HEAD_CENTRE_M, HEAD_RADIUS_M = np.array([0.0, 0.0, 0.07]), 0.15
@@ -109,13 +108,8 @@ def head_window(camera: Camera, centre_m: Floats) -> Window:
     return Window(x_px, y_px, camera.fx_px * SPAN_M / float(centre_m[2]))
 
 
-def is_head(points_m: Floats, chin_m: float) -> NDArray[np.bool_]:
+def is_head(points_m: Floats, chin_m: float) -> Flags:
     """Which points, in the head's frame, lie above a plane from `chin_m` below the eyes up to the nape."""
     from_centre_m = points_m - HEAD_CENTRE_M.astype(np.float32)
     is_near = np.einsum("...i,...i", from_centre_m, from_centre_m) < HEAD_RADIUS_M**2
     return np.asarray(is_near & (points_m[..., 1] < chin_m * (1 - points_m[..., 2] / 0.2)))
-
-
-def blur_within(values: Floats, mask: Floats, sigma_px: float) -> Floats:
-    total, weight = (cv2.GaussianBlur(grid, (0, 0), sigma_px) for grid in (values * mask, mask))
-    return np.asarray(total / (weight + np.float32(1e-6)), np.float32)

@@ -2,10 +2,9 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage, sparse
 
-from eyeline.arrays import Floats, Pixels
+from eyeline.arrays import Flags, Floats, Indices, Pixels
 from eyeline.depth.view import HEAD_CENTRE_M, HEAD_RADIUS_M, SPAN_M, View, is_head
 from eyeline.extras import need
 from eyeline.geometry.motion import moved, turn_deg
@@ -65,7 +64,7 @@ class Volume:
         old, new = (float((each[1:, shared] / each[0, shared]).mean()) + 1 for each in (before, tints))
         return old / new
 
-    def _is_seen_past(self, points_m: Floats) -> NDArray[np.bool_]:
+    def _is_seen_past(self, points_m: Floats) -> Flags:
         votes = np.zeros(len(points_m))
         for camera_from_head, crop_from_ray, depth_m in self._witnesses:
             seen_m = moved(camera_from_head, points_m)
@@ -73,7 +72,7 @@ class Volume:
             votes += depth_m[y, x] > seen_m[:, 2] + PAST_M
         return votes > MAX_SEEN_PAST * len(self._witnesses)
 
-    def surface(self) -> tuple[Floats, NDArray[np.intp], Pixels] | None:
+    def surface(self) -> tuple[Floats, Indices, Pixels] | None:
         """The points, triangles and colours of its largest piece. What was never seen stays open."""
         sums = self._sums.reshape(-1, *self._shape)
         if not sums[0].any():
@@ -97,7 +96,7 @@ class Volume:
         return at * VOXEL_M + self._corner_m, triangles, colours
 
 
-def _largest_piece(points: Floats, triangles: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
+def _largest_piece(points: Floats, triangles: Indices) -> tuple[Floats, Indices]:
     ends = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
     edges = sparse.coo_array((np.ones(triangles.size), ends), shape=(len(points),) * 2)
     _, pieces = sparse.csgraph.connected_components(edges, directed=False)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from eyeline.arrays import Floats, Pixels
-from eyeline.geometry.angles import direction, rotation
+from eyeline.geometry.angles import direction
 from eyeline.geometry.landmarks import NOSE_TIP, eye_centres
 from eyeline.records import Face, Status
 
@@ -30,7 +30,7 @@ def annotate(rgb: Pixels, faces: Iterable[Face]) -> Pixels:
         label(rgb, text, face.box[:2], colour, round(np.clip(size_px / 9, 11, max(max(rgb.shape) / 45, 11))))
 
         # Angles count from the line to the lens, so what points at the lens is drawn with no length.
-        axes = rotation(face.head.yaw_deg, face.head.pitch_deg, face.head.roll_deg).T * [[0.6], [-0.6], [-1]]
+        axes = face.head.view_from_head.T * [[0.6], [-0.6], [-1]]
         nose_px = face.landmarks_px[NOSE_TIP]
         for axis, tint in zip(axes, (VERMILION, GREEN, SKY), strict=True):
             cv2.line(

@@ -8,7 +8,7 @@ import numpy as np
 from eyeline.arrays import Floats, Pixels
 from eyeline.display.overlay import INK, VERMILION, Colour
 from eyeline.geometry.camera import DEFAULT_FOV_DEG
-from eyeline.geometry.rigid import Plate
+from eyeline.geometry.plate import Plate
 from eyeline.scene import Scene, Surface
 
 PAPER, RULE, FAINT = (255, 255, 255), (232, 232, 232), (130, 130, 130)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from eyeline.arrays import Floats
-from eyeline.events.samples import Flags, Samples, Spans, covered, lengths, runs, totals
+from eyeline.arrays import Flags, Floats
+from eyeline.events.samples import Samples, Spans, covered, lengths, runs, totals
 
 SHORTEST_S = 0.05
 BRIDGE_S = 0.1  # a fixation carries on across a loss this long

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Floats, Indices
 from eyeline.errors import EyelineError
 from eyeline.events import adaptive
 from eyeline.events import radius as fixed
-from eyeline.events.samples import Indices, Samples, covered, lengths, regular, runs, totals
+from eyeline.events.samples import Samples, covered, lengths, regular, runs, totals
 
 Method: TypeAlias = Literal["adaptive", "radius"]
 

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Flags, Floats, Indices
 
-Flags: TypeAlias = NDArray[np.bool_]
-Indices: TypeAlias = NDArray[np.intp]
 Spans: TypeAlias = tuple[Indices, Indices]  # each stretch's first index, and the one after its last
 
 # A longer break gets no more blank samples than this one, so that a night's pause costs no memory.

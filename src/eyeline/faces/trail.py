@@ -1,12 +1,13 @@
 """What is remembered of one face: where it is going, and what it looks like."""
 
-from math import exp, hypot, log, sqrt
+from math import hypot, log, sqrt
 
 import numpy as np
 
 from eyeline.faces.keyframe import Keyframe
 from eyeline.faces.mesh import Mesh
 from eyeline.geometry.planar import Window
+from eyeline.smoothing import settled
 
 # Slow enough to outlast the few frames in which another face or a hand slides over this one.
 LOOK_SETTLE_S, VELOCITY_SETTLE_S = 1.0, 0.2
@@ -25,8 +26,8 @@ class Trail:
     def extend(self, mesh: Mesh, time_s: float) -> None:
         if (elapsed_s := time_s - self.seen_s) > 0:
             velocity_px_s = (mesh.box.centre_px - self.mesh.box.centre_px) / elapsed_s
-            self._velocity_px_s += (velocity_px_s - self._velocity_px_s) * (1 - exp(-elapsed_s / VELOCITY_SETTLE_S))
-            self._look += (mesh.look - self._look) * (1 - exp(-elapsed_s / LOOK_SETTLE_S))
+            self._velocity_px_s += (velocity_px_s - self._velocity_px_s) * settled(elapsed_s, VELOCITY_SETTLE_S)
+            self._look += (mesh.look - self._look) * settled(elapsed_s, LOOK_SETTLE_S)
         self.mesh, self.seen_s = mesh, time_s
 
     def expected(self, time_s: float) -> Window:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from eyeline.arrays import Floats
 from eyeline.errors import InputError
 from eyeline.formats.export import Export, picked
+from eyeline.geometry.angles import all_angles_deg
 from eyeline.tables.sheet import Sheet
 
 HEAD = ["head_yaw_deg", "head_pitch_deg", "head_roll_deg"]
@@ -54,7 +55,7 @@ def read(sheet: Sheet) -> Export:
 
     view_from_camera = _camera_from_view(position_m).transpose(0, 2, 1)
     head_deg = _euler(view_from_camera @ _matrices(found(THEIR_HEAD), "XYZ"), "YXZ") * _SIGNS
-    x, y, z = (view_from_camera @ gaze[..., None])[..., 0].T
+    gaze_deg = all_angles_deg((view_from_camera @ gaze[..., None])[..., 0])
     is_photo = "frame" not in places and "timestamp" not in places
     table = pd.DataFrame(
         {
@@ -66,7 +67,6 @@ def read(sheet: Sheet) -> Export:
         }
     )
     table[HEAD], table[POSITION] = np.degrees(head_deg).round(3) + 0, position_m.round(5) + 0
-    gaze_deg = np.degrees(np.c_[np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))])
     table[["gaze_yaw_deg", "gaze_pitch_deg"]], table[GAZE] = gaze_deg.round(3) + 0, gaze.round(6) + 0
     others = [name for name in ("confidence", *units) if name in places]
     table[[name.lower() for name in others]] = found(others)

@@ -38,6 +38,16 @@ def angles_deg(vector: ArrayLike) -> tuple[float, float]:
     return degrees(atan2(x, -z)), degrees(atan2(-y, hypot(x, z)))
 
 
+def all_angles_deg(vectors: Floats) -> Floats:
+    """The same for N×3 vectors at once: the inverse of `directions`.
+
+    >>> all_angles_deg(directions(np.array([[30, -20]]))).round()
+    array([[ 30., -20.]])
+    """
+    x, y, z = vectors.T
+    return np.degrees(np.column_stack([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))]))
+
+
 def turned_deg(yaw_pitch_deg: ArrayLike, clockwise_rad: float) -> Floats:
     """A direction's yaw and pitch after the picture is turned.
 

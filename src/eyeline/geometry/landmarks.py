@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Floats, Indices
 
 CANONICAL_FACE = Path(__file__).parents[1] / "models" / "canonical_face.csv"
 
@@ -26,7 +25,7 @@ def eye_centres(points: Floats) -> Floats:
 class CanonicalFace(NamedTuple):
     points_m: Floats  # facing the lens, from the point between the eyes
     weights: Floats  # how rigid each point is; zero around the eyes and below the nose
-    twins: NDArray[np.intp]  # each point's mirror image
+    twins: Indices  # each point's mirror image
 
 
 @cache

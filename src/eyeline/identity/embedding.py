@@ -9,7 +9,7 @@ import numpy as np
 
 from eyeline.arrays import Floats, Pixels
 from eyeline.errors import InputError
-from eyeline.extras import MissingError
+from eyeline.extras import absent
 from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.geometry.planar import Window
 from eyeline.identity.resnet import ResNet
@@ -24,14 +24,10 @@ _PLACES = np.array([-0.269 - 0.192j, -0.109 - 0.187j, 0.094 - 0.187j, 0.255 - 0.
 
 
 class Embedder:
-    """Cutting a chip is quick, and embedding it is not, so the two are apart. Threads may share one."""
+    """Takes the faces that `cut_chip` gives. Threads may share one."""
 
     def __init__(self) -> None:
         self._network = _network()
-
-    def chip(self, picture: Picture, landmarks_px: Floats) -> Pixels:
-        """The face, levelled and scaled as the network expects: 150 × 150, RGB."""
-        return cut_chip(picture, landmarks_px)
 
     def __call__(self, chips: Sequence[Pixels]) -> Floats:
         """One row a chip. Rows are compared by their Euclidean distance."""
@@ -45,10 +41,11 @@ class Embedder:
 
 
 def cut_chip(picture: Picture, landmarks_px: Floats) -> Pixels:
-    return picture.crop_rgb(chip_window(landmarks_px), (CHIP_PX, CHIP_PX))
+    """The face, levelled and scaled as the network expects: 150 × 150, RGB."""
+    return picture.crop_rgb(_chip_window(landmarks_px), (CHIP_PX, CHIP_PX))
 
 
-def chip_window(landmarks_px: Floats) -> Window:
+def _chip_window(landmarks_px: Floats) -> Window:
     """With points as complex numbers, the best shift, turn and scale are a straight line's fit."""
     across, centre = np.polyfit(_PLACES, landmarks_px[_ANCHORS, :2] @ np.array([1, 1j]), 1)
     return Window(float(centre.real), float(centre.imag), float(abs(across)), float(np.angle(across)))
@@ -58,8 +55,7 @@ def weights_path() -> Path:
     # The package cannot be imported: it needs pkg_resources, which setuptools has dropped.
     package = find_spec("face_recognition_models")
     if not (package and package.origin):
-        advice = 'install the `identity` extra: `pip install ".[identity]"` in the checkout'
-        raise MissingError("face-recognition-models is not installed", advice)
+        raise absent("face-recognition-models", "identity")
     return Path(package.origin).with_name("models") / "dlib_face_recognition_resnet_model_v1.dat"
 
 

@@ -1,6 +1,5 @@
 """Keep the few frames of a track that show best who it is."""
 
-from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ APART_S = 0.24  # nearer frames would only repeat each other's faults
 def quality(picture: Picture, face: Face) -> float:
     """From 0 to 1. It is `GOOD` for an open-eyed face that is large enough, nearly frontal and within the picture."""
     size = np.interp(face.box.side_px, (0, MIN_FACE_PX, AMPLE_FACE_PX), (0, GOOD, 1))
-    turn = np.interp(hypot(face.head.yaw_deg, face.head.pitch_deg), (0, MAX_TURN_DEG, 90), (1, GOOD, 0))
+    turn = np.interp(face.head.turn_deg, (0, MAX_TURN_DEG, 90), (1, GOOD, 0))
     whole = np.interp(Box.around(face.landmarks_px).share_inside(picture.box), (0.5, 0.85, 0.95), (0, GOOD, 1))
     return float(min(size, turn, whole)) * (1 if face.status is Status.OK else 0.9 * GOOD)
 

@@ -1,14 +1,16 @@
 """Turn eye contact, frame by frame, into looks with a start and an end, and count them."""
 
 from dataclasses import dataclass, field
-from math import exp
 
 from eyeline.looks.events import Event
 from eyeline.records import FACINGS, Observation
+from eyeline.smoothing import settled
 
 # A shorter glance is not a look; a blink or a shorter glance away does not end one.
 MIN_LOOK_S = 0.3
 MAX_GAP_S = 0.7
+MAX_FRAME_S = 1.0  # a longer wait for a frame is an outage, which is credited to nobody
+SCORE_SETTLE_S = 0.25
 
 
 @dataclass(slots=True)
@@ -48,7 +50,7 @@ class Looks:
         frame_s = 0 if self._last_s is None else time_s - self._last_s
         for face_id, look in list(self._open.items()):
             # With few frames a second, the wait for the next one is no gap; an outage is.
-            if time_s - look.last_s - min(frame_s, 1) > self.max_gap_s or frame_s < 0:
+            if time_s - look.last_s - min(frame_s, MAX_FRAME_S) > self.max_gap_s or frame_s < 0:
                 events += self._end(face_id)
         self._last_s = time_s
         for face in observation.faces:
@@ -58,7 +60,7 @@ class Looks:
                 self._open.setdefault(face.id, _Look(time_s, time_s, score)).last_s = time_s
             if (current := self._open.get(face.id)) is None or face.contact is None:
                 continue
-            current.score += (score - current.score) * (1 - exp(-max(frame_s, 0) / 0.25))
+            current.score += (score - current.score) * settled(max(frame_s, 0), SCORE_SETTLE_S)
             if not current.announced and current.last_s - current.start_s >= self.min_look_s:
                 current.announced = True
                 events.append(Event("start", self.totals.camera, face.id, current.start_s))

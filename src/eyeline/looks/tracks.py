@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from eyeline.looks.events import Event, Heat, Passer, Visit
-from eyeline.looks.lens import Looks
+from eyeline.looks.lens import MAX_FRAME_S, Looks
 from eyeline.records import Look, Observation
 
 # A shorter stay is a saccade passing through, or noise at a border. It is no visit, and ends none.
 MIN_VISIT_S = 0.1
 HEAT_CELLS = 32  # along a surface's longer side; logs that exist depend on it
 HEAT_EVERY_S = 10.0
-_MAX_FRAME_S = 1.0  # a longer wait is an outage, which is credited to nobody
 
 _Place = tuple[str | None, str | None]  # surface and region
 
@@ -45,7 +44,7 @@ class Tracks:
     def __init__(self, lens: Looks, sizes_m: Mapping[str, tuple[float, float]], memory_s: float) -> None:
         self._lens, self._sizes_m, self._camera = lens, sizes_m, lens.totals.camera
         # A face has gone once it cannot get its id back, and all its looks have ended.
-        self.gone_s = max(memory_s, lens.max_gap_s + _MAX_FRAME_S)
+        self.gone_s = max(memory_s, lens.max_gap_s + MAX_FRAME_S)
         self._tracks: dict[int, _Track] = {}
         self._last_s: float | None = None
 
@@ -53,7 +52,7 @@ class Tracks:
         time_s = observation.time_s
         frame_s = 0.0 if self._last_s is None else time_s - self._last_s
         events = self.close() if frame_s < 0 else self._counted(self._lens.update(observation))
-        self._last_s, frame_s = time_s, min(max(frame_s, 0), _MAX_FRAME_S)
+        self._last_s, frame_s = time_s, min(max(frame_s, 0), MAX_FRAME_S)
         for track in self._tracks.values():
             events += self._lapsed(track, time_s - frame_s - self._lens.max_gap_s)
             if time_s - track.heat_since_s >= HEAT_EVERY_S:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from eyeline.errors import InputError
-from eyeline.looks import MAX_GAP_S, MIN_LOOK_S
-from eyeline.measures.intervals import correlation, difference, mean_time, share
+from eyeline.looks.lens import MAX_FRAME_S, MAX_GAP_S, MIN_LOOK_S
+from eyeline.measures.intervals import columns, correlation, difference, mean_time, share
 from eyeline.measures.recording import WHO, Recording
 from eyeline.measures.samples import changes
 
@@ -56,7 +56,7 @@ def looks_of(recording: Recording, attending: pd.Series) -> pd.DataFrame:
     """The looks that `eyeline.looks.Looks` finds frame by frame, for a whole table at once."""
     samples = recording.samples.loc[attending & recording.samples["weight_s"].notna(), ["person", "time_s", "weight_s"]]
     # With few frames a second, the wait for the next one is no gap.
-    gap_s = samples["time_s"].diff() - samples["weight_s"].shift().clip(upper=1)
+    gap_s = samples["time_s"].diff() - samples["weight_s"].shift().clip(upper=MAX_FRAME_S)
     is_first = changes(samples["person"].to_numpy()) | (gap_s > MAX_GAP_S).to_numpy()
     looks = samples.loc[is_first, ["person"]].assign(start_s=samples["time_s"][is_first])
     looks["end_s"] = samples["time_s"].to_numpy()[np.roll(is_first, -1)]
@@ -103,14 +103,11 @@ def _totals(people: pd.DataFrame) -> dict[str, float]:
         "looks": people["looks"].sum(min_count=least),
         "attention_s": times_s.sum(min_count=least),
     }
-    estimates = {
-        "viewer_share": share(people["viewer"].dropna().to_numpy(float)),
-        "attention_per_passer_s": mean_time(times_s.to_numpy()),
-        "attention_per_viewer_s": mean_time(times_s[times_s > 0].to_numpy()),
-    }
-    for name, estimate in estimates.items():
-        totals |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
-    return totals
+    return totals | columns(
+        viewer_share=share(people["viewer"].dropna().to_numpy(float)),
+        attention_per_passer_s=mean_time(times_s.to_numpy()),
+        attention_per_viewer_s=mean_time(times_s[times_s > 0].to_numpy()),
+    )
 
 
 def _comparison(groups: dict[str, pd.DataFrame]) -> pd.DataFrame:

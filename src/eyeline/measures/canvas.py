@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Flags, Floats
 from eyeline.errors import InputError
 from eyeline.scene import Scene, Surface
 
@@ -32,7 +32,7 @@ class Canvas:
     def of(cls, surface: Surface) -> "Canvas":
         return cls(surface.name, surface.size_m, "m", surface.areas, surface)
 
-    def holds(self, points: Floats) -> NDArray[np.bool_]:
+    def holds(self, points: Floats) -> Flags:
         inside = np.isfinite(points) if self.is_estimated else (points >= 0) & (points <= self.size)
         return np.asarray(inside.all(axis=1))
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Flags, Floats
 from eyeline.events.detect import fixation_spans
-from eyeline.events.samples import Flags, regular
+from eyeline.events.samples import regular
 from eyeline.measures.canvas import NONE, Canvas
 
 LONGEST_INTERVAL_S = 0.2  # slower samples cannot show a fixation

@@ -17,15 +17,29 @@ class Estimate(NamedTuple):
     high: float = np.nan
 
 
-def share(flags: Floats) -> Estimate:
-    """Wilson's interval, which stays honest when none or all are true.
+def columns(**estimates: Estimate) -> dict[str, float]:
+    """As a table's cells.
 
-    >>> [round(value, 3) for value in share(np.zeros(10))]
+    >>> columns(rate=Estimate(0.5, 0.4, 0.6))
+    {'rate': 0.5, 'rate_low': 0.4, 'rate_high': 0.6}
+    """
+    ends = ("", "_low", "_high")
+    return {name + end: value for name, each in estimates.items() for end, value in zip(ends, each, strict=True)}
+
+
+def share(flags: Floats) -> Estimate:
+    return share_of_counts(len(flags), int(np.count_nonzero(flags)))
+
+
+def share_of_counts(count: int, true: int) -> Estimate:
+    """Wilson's interval, which stays honest when none or all are true. SciPy's takes a second to import.
+
+    >>> [round(value, 3) for value in share_of_counts(10, 0)]
     [0.0, 0.0, 0.278]
     """
-    if not (count := len(flags)):
+    if not count:
         return Estimate()
-    value, weight = float(np.mean(flags)), Z**2 / count
+    value, weight = true / count, Z**2 / count
     centre, half = value + weight / 2, (weight * value * (1 - value) + weight**2 / 4) ** 0.5
     return Estimate(
         value, min(max((centre - half) / (1 + weight), 0), value), max(min((centre + half) / (1 + weight), 1), value)

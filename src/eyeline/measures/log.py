@@ -1,6 +1,5 @@
 """What the log says of a period: the audience, the regions, the heat and each camera's health."""
 
-import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -12,16 +11,15 @@ from sqlalchemy import Connection, select
 
 from eyeline.arrays import Floats
 from eyeline.looks.tracks import HEAT_CELLS
-from eyeline.looks.vitals import EVERY_S
 from eyeline.measures.audience import LENS
 from eyeline.measures.canvas import Canvas
-from eyeline.measures.intervals import mean_of_sums, share
+from eyeline.measures.health import camera_health
+from eyeline.measures.intervals import columns, mean_of_sums, share_of_counts
 from eyeline.measures.returns import Passages, returners, surplus_by_quarter, surplus_by_target
 from eyeline.scene import Scene, Surface
 from eyeline.store import totals
 from eyeline.store.schema import sources
 
-SILENT_S = 2.5 * EVERY_S  # a computer that was killed or cut off cannot say so
 MAX_HOURS, MAX_DAYS = 72, 190  # a longer period goes by the day, and then by the month
 _NONE = (0, 0.0, 0.0)
 
@@ -60,7 +58,7 @@ class _Target:
 
 def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
     sums = totals.between(connection, since_s, until_s)
-    known = list(connection.execute(select(sources).order_by(sources.c.computer, sources.c.camera)).mappings())
+    known = list(connection.execute(select(sources)).mappings())
     known.sort(key=lambda source: (source["computer"], source["camera"], source["reported_at"] or 0))
     active = {source for _, source, _, _ in sums}
     places = _targets([source for source in known if source["id"] in active], sums)
@@ -89,7 +87,7 @@ def digest(connection: Connection, since_s: float, until_s: float) -> Digest:
     heat = [_heat(target, target.surface) for target in targets if target.surface and target.sums["heat"]]
     periods, unit = _periods(connection, since_s, until_s, surplus)
     facing = sum((Counter({key[3]: int(each[0])}) for key, each in sums.items() if key[0] == "facing"), Counter[str]())
-    return Digest(headline, audience, regions, periods, unit, _cameras(known, active, sums), heat, facing)
+    return Digest(headline, audience, regions, periods, unit, camera_health(known, active, sums), heat, facing)
 
 
 def _targets(active: list[Any], sums: totals.Sums) -> dict[tuple[str, str], _Target]:
@@ -121,16 +119,13 @@ def _count_once(places: dict[tuple[str, str], _Target], returned: list[Passages]
 
 def _audience(target: _Target) -> dict[str, object]:
     (viewers, *moments), (views, viewing_s, _) = target.total("attention"), target.total("view")
-    row = {"advert": target.label, "passers_by": target.passers_by, "viewers": viewers, "views": views}
-    row |= {"viewing_s": viewing_s}
-    estimates = {
-        "viewer_share": share((np.arange(target.passers_by) < viewers).astype(float)),
-        "attention_per_passer_s": mean_of_sums(target.passers_by, viewers, *moments),
-        "attention_per_viewer_s": mean_of_sums(viewers, viewers, *moments),
-    }
-    for name, estimate in estimates.items():
-        row |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
-    return row
+    counts = {"passers_by": target.passers_by, "viewers": viewers, "views": views, "viewing_s": viewing_s}
+    estimates = columns(
+        viewer_share=share_of_counts(target.passers_by, viewers),
+        attention_per_passer_s=mean_of_sums(target.passers_by, viewers, *moments),
+        attention_per_viewer_s=mean_of_sums(viewers, viewers, *moments),
+    )
+    return {"advert": target.label, **counts, **estimates}
 
 
 def _heat(target: _Target, surface: Surface) -> HeatMap:
@@ -162,27 +157,3 @@ def _periods(
     )
     labels = [start.strftime(spelling) for start in starts]
     return pd.DataFrame({"period": labels, "passers_by": passers_by, "viewers": viewers}), unit
-
-
-def _cameras(known: list[Any], active: set[str], sums: totals.Sums) -> pd.DataFrame:
-    """The state is the latest, whatever the period. One that was stopped is listed only if it ran in the period."""
-    by_camera, rows = defaultdict(list), []
-    for source in known:
-        by_camera[source["computer"], source["camera"]].append(source)
-    for (computer, camera), own in by_camera.items():
-        latest, state = own[-1], own[-1]["state"]
-        if state in (None, "stopped") and not any(source["id"] in active for source in own):
-            continue
-        if state not in (None, "stopped") and time.time() - latest["reported_at"] > SILENT_S:
-            state = "silent"
-        (frames, watched_s, _), (reconnections, _, _) = (
-            np.sum([sums.get((measure, source["id"], "", ""), _NONE) for source in own], axis=0)
-            for measure in ("frames", "reconnected")
-        )
-        seen_s = max((source["last_seen_at"] for source in own if source["last_seen_at"]), default=None)
-        seen = seen_s and datetime.fromtimestamp(seen_s).astimezone().isoformat(" ", "seconds")
-        now = latest["frames_per_s"] if state in ("ok", "reconnected") else None
-        mean = frames / watched_s if watched_s else None
-        rows.append((computer, camera, state, now, seen, watched_s, mean, int(reconnections)))
-    names = "computer camera state frames_per_s last_seen watched_s mean_frames_per_s reconnections"
-    return pd.DataFrame(rows, columns=names.split())

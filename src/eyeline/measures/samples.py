@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eyeline.arrays import Flags
 from eyeline.errors import InputError
 from eyeline.records import Status
 
@@ -85,12 +86,12 @@ def _recognised(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(identity=identity, face_id=(face_id + turn * (face_id.max() + 1)).astype("Int64"))
 
 
-def says(rows: pd.DataFrame, column: str, *words: str) -> NDArray[np.bool_]:
+def says(rows: pd.DataFrame, column: str, *words: str) -> Flags:
     """Which rows have one of the words there, in any case."""
     return rows[column].str.lower().isin(words).to_numpy() if column in rows else np.zeros(len(rows), bool)
 
 
-def changes(*columns: NDArray[Any]) -> NDArray[np.bool_]:
+def changes(*columns: NDArray[Any]) -> Flags:
     """Which rows start a run of equal rows.
 
     >>> changes(np.array([4, 4, 7, 4])).tolist()

@@ -1,4 +1,4 @@
-"""Keep an LSL stream on this machine, unless the user's own LSL configuration opens it to others.
+"""Keep an LSL stream on this computer, unless the user's own LSL configuration opens it to others.
 
 liblsl's `ResolveScope = machine` only stops a stream from being announced. Its data port still listens on every
 interface, and no setting changes that. So we tie its sockets to the loopback interface ourselves, which Linux allows.
@@ -60,7 +60,7 @@ def _asks_for_machine_only(configuration: str) -> bool:
 
 
 def _tie_to_loopback(ports: set[int]) -> bool:
-    """Whether this process's sockets on these ports now hear only this machine."""
+    """Whether this process's sockets on these ports now hear only this computer."""
     if sys.platform != "linux":
         return False
     tied = set()

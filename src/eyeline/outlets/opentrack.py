@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 from eyeline.errors import EyelineError
-from eyeline.geometry.angles import camera_from_view, euler_deg, rotation
+from eyeline.geometry.angles import euler_deg
 from eyeline.records import Head, Observation
 
 HOST, PORT = "127.0.0.1", 4242
@@ -16,8 +16,7 @@ HOST, PORT = "127.0.0.1", 4242
 def packet(head: Head) -> bytes:
     """Signs as in opentrack's own tracker: cm to image right, up and away; degrees to image left, up and clockwise."""
     # In the camera's frame, so that leaning sideways does not turn the view.
-    camera_from_head = camera_from_view(head.position_m) @ rotation(head.yaw_deg, head.pitch_deg, head.roll_deg)
-    yaw_deg, pitch_deg, roll_deg = euler_deg(camera_from_head)
+    yaw_deg, pitch_deg, roll_deg = euler_deg(head.camera_from_head)
     x_m, y_m, z_m = head.position_m
     return struct.pack("<6d", 100 * x_m, -100 * y_m, 100 * z_m, -yaw_deg, pitch_deg, roll_deg)
 

@@ -14,7 +14,7 @@ import pandas as pd
 from eyeline.arrays import Floats
 from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, drafted, printable, protect
-from eyeline.identity.embedding import SIZE, Embedder
+from eyeline.identity.embedding import SIZE, Embedder, cut_chip
 from eyeline.media.source import PHOTO_SUFFIXES, Files, locate
 from eyeline.photo import read_photo
 from eyeline.pipelines.review_frames import EVERY_S, Footage, FootageOptions
@@ -125,7 +125,7 @@ def swap(
         for subject, face in subjects(faces).items():
             if swaps.is_readable(face):
                 rows.extend([time_s, subject, *face.box, face.head.yaw_deg, face.head.pitch_deg])
-                values.extend(embed([embed.chip(picture, face.landmarks_px)])[0])
+                values.extend(embed([cut_chip(picture, face.landmarks_px)])[0])
     samples, embeddings = _frame(rows, swaps.FIELDS), np.reshape(values, (-1, SIZE))
     traces = swaps.traces(samples, embeddings, step * EVERY_S, known, head_pose)
 
@@ -197,4 +197,4 @@ def _reference(path: Path, embed: Embedder) -> Floats:
         raise InputError(printable(path), "no face was found in this reference photo")
     if len(faces) > 1 and faces[1].box.side_px > 0.6 * faces[0].box.side_px:
         raise InputError(printable(path), "shows several people; crop it to the one who should be in the video")
-    return embed([embed.chip(photo.picture, faces[0].landmarks_px)])
+    return embed([cut_chip(photo.picture, faces[0].landmarks_px)])

@@ -11,7 +11,8 @@ from eyeline.photo import read_photo
 from eyeline.pipelines.run import RangedOptions, Run, located
 from eyeline.pipelines.scan_photos import scan_lit, scan_photo
 from eyeline.pipelines.scan_turn import scan_turn
-from eyeline.solids.mesh import Solid, outputs, save
+from eyeline.solids.export import outputs, save
+from eyeline.solids.mesh import Solid
 
 
 def scan(

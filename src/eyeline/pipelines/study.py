@@ -15,7 +15,7 @@ from eyeline.arrays import Floats
 from eyeline.errors import EyelineError, InputError
 from eyeline.extras import MissingError
 from eyeline.files import AnyPath, printable, protect
-from eyeline.identity.embedding import Embedder
+from eyeline.identity.embedding import Embedder, cut_chip
 from eyeline.pipelines.progress import Progress, Shown
 from eyeline.pipelines.run import warn
 from eyeline.pipelines.study_inputs import Portrait, exports, portraits
@@ -110,7 +110,7 @@ def weighted(faces: AnyPath, fixated: Mapping[str, Floats], **options: Unpack[Jo
         people.append(person(portrait.name.as_posix()))
         normalised.append(portrait.normalised())
         if embedder:
-            embeddings.append(embedder([embedder.chip(portrait.picture, portrait.landmarks_px)])[0])
+            embeddings.append(embedder([cut_chip(portrait.picture, portrait.landmarks_px)])[0])
     if not 1 < len(set(people)) < len(people):
         raise InputError(printable(faces), "needs faces of two people or more, and two photos of someone")
     with closing(Progress(options.get("progress", False))) as progress:

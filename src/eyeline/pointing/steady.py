@@ -1,8 +1,10 @@
 """Turn a trembling head and restless eyes into a cursor that stands still."""
 
 from collections import deque
-from math import exp, inf
+from math import inf
 from statistics import median
+
+from eyeline.smoothing import settled
 
 SETTLE_S = 0.07
 # The leash is short while the head moves, for a quick answer, and is let out at rest.
@@ -23,10 +25,10 @@ class Leash:
         elapsed_s, self._last_s = time_s - self._last_s, time_s
         if self._mean is None:
             self._mean = self._held = head_deg
-        self._mean += (head_deg - self._mean) * (1 - exp(-elapsed_s / SETTLE_S))
+        self._mean += (head_deg - self._mean) * settled(elapsed_s, SETTLE_S)
         reach = self._mean - self._held
         if (excess_deg := abs(reach) - self._slack_deg) <= 0:
-            self._slack_deg += (LONG_DEG - self._slack_deg) * (1 - exp(-elapsed_s / LET_OUT_S))
+            self._slack_deg += (LONG_DEG - self._slack_deg) * settled(elapsed_s, LET_OUT_S)
             return 0j
         self._slack_deg = max(self._slack_deg - excess_deg / 2, SHORT_DEG)
         step = reach * excess_deg / abs(reach)

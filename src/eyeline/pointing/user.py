@@ -1,7 +1,7 @@
 """Whose face has the pointer."""
 
 from collections.abc import Sequence
-from math import dist, hypot, inf
+from math import dist, inf
 
 from eyeline.records import Face
 
@@ -34,7 +34,7 @@ class User:
             face
             for face in faces
             if face.id not in self._bystanders_s
-            and hypot(face.head.yaw_deg, face.head.pitch_deg) < FACING_DEG
+            and face.head.turn_deg < FACING_DEG
             and (seat is None or dist(seat, face.head.position_m) < SEAT_M)
         ]
         if not allowed:

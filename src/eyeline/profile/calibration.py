@@ -8,7 +8,7 @@ from pydantic import Field
 
 from eyeline.arrays import Floats
 from eyeline.documents import Record
-from eyeline.geometry.rigid import Plate
+from eyeline.geometry.plate import Plate
 from eyeline.records import Cues
 from eyeline.scene.parts import PixelCount
 

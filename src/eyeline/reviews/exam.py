@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from eyeline.arrays import Indices
 from eyeline.records import Face, Status
 from eyeline.reviews import brows
 from eyeline.reviews.moments import BOX, Moment, Shot, shot, stretches
@@ -91,10 +91,10 @@ class Sitting:
     def moments(self) -> list[Moment]:
         return [*self._looks_away(), *self._absences(), *self._other_faces(), *self._gaps()]
 
-    def _runs(self, flags: pd.Series, least_s: float, bridge_s: float = BRIDGE_S) -> list[NDArray[np.intp]]:
+    def _runs(self, flags: pd.Series, least_s: float, bridge_s: float = BRIDGE_S) -> list[Indices]:
         return stretches(self._start_s, self._end_s, flags, least_s, bridge_s)
 
-    def _moment(self, kind: str, run: NDArray[np.intp], value: float | None, evidence: str, key: Shot) -> Moment:
+    def _moment(self, kind: str, run: Indices, value: float | None, evidence: str, key: Shot) -> Moment:
         start_s, end_s = float(self._start_s[run[0]]), float(self._end_s[run[-1]])
         before, after = np.searchsorted(self._start_s, [start_s - 0.8, end_s + 0.5])
         shots = [Shot(float(self._start_s[before]), "before")] if before < run[0] else []

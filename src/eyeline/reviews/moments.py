@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Floats, Indices
 from eyeline.geometry.planar import Box
 from eyeline.tables.writers import Columns, Name, data_frame
 
@@ -41,9 +41,7 @@ def shot(row: pd.Series, caption: str) -> Shot:
     return Shot(float(row["time_s"]), caption, None if pd.isna(row["x0_px"]) else Box(*row[BOX].tolist()))
 
 
-def stretches(
-    start_s: Floats, end_s: Floats, flags: ArrayLike, least_s: float, bridge_s: float
-) -> list[NDArray[np.intp]]:
+def stretches(start_s: Floats, end_s: Floats, flags: ArrayLike, least_s: float, bridge_s: float) -> list[Indices]:
     """The flagged samples of each run that lasts `least_s`. A break under `bridge_s` does not end a run.
 
     Most of a run must be flagged, so that scattered samples do not add up to one.

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from eyeline.arrays import Floats
 from eyeline.geometry.planar import Box
-from eyeline.identity.matching import MAX_DISTANCE
+from eyeline.identity.matching import MAX_DISTANCE, distances
 from eyeline.records import Face, Status
 from eyeline.reviews.moments import BOX, Moment, Shot, shot, stretches
 
@@ -68,15 +69,13 @@ class Trace:
         own = _without_pose(embeddings, samples[FIELDS[-2:]].to_numpy()) if head_pose else embeddings
         # The usual look is a real sample's neighbourhood: the mean of two people would be near to both.
         some = own[:: len(own) // 200 + 1]
-        medoid = some[np.argmin([np.median(_apart(some, each)) for each in some])]
-        usual = own[np.argsort(_apart(own, medoid))[: len(own) // 2]].mean(axis=0)
-        change = _apart(own, usual)
-        reference = np.full(len(own), np.nan)
-        if references is not None:
-            reference = np.min([_apart(embeddings, each) for each in references], axis=0)
+        medoid = some[np.argmin([np.median(distances(some, each)) for each in some])]
+        usual = own[np.argsort(distances(own, medoid))[: len(own) // 2]].mean(axis=0)
+        change = distances(own, usual)
+        reference = np.full(len(own), np.nan) if references is None else _nearest(embeddings, references)
         self.samples = samples.assign(change=_lasting(change), reference=_lasting(reference)).reset_index(drop=True)
         self.usual: Shot = shot(self.samples.iloc[int(change.argmin())], "usual")
-        self._step = float(np.median(_apart(own[1:], own[:-1])))
+        self._step = float(np.median(np.linalg.norm(np.diff(own, axis=0), axis=1)))
 
     @property
     def scores(self) -> Scores:
@@ -107,7 +106,7 @@ def traces(
     groups = [rows for _, rows in samples.groupby("subject") if len(rows) >= LEAST_SAMPLES]
     named = None
     if references is not None and groups:
-        each_apart = np.min([_apart(embeddings, each) for each in references], axis=0)
+        each_apart = _nearest(embeddings, references)
         named = np.argmin([np.quantile(each_apart[rows.index], 0.25) for rows in groups])
     return [
         Trace(rows, embeddings[rows.index], every_s, references if index == named else None, head_pose)
@@ -115,13 +114,14 @@ def traces(
     ]
 
 
-def _apart(a: Floats, b: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(a - b, axis=-1))
+def _nearest(embeddings: Floats, references: Floats) -> Floats:
+    """Each embedding's distance from the nearest reference."""
+    return np.asarray(np.min([distances(embeddings, each) for each in references], axis=0))
 
 
-def _lasting(distances: Floats) -> Floats:
+def _lasting(values: Floats) -> Floats:
     """A median of three, which forgets one blurred or covered frame, at the ends too."""
-    return np.asarray(np.median(np.lib.stride_tricks.sliding_window_view(np.pad(distances, 1, "reflect"), 3), axis=1))
+    return np.asarray(ndimage.median_filter(values, 3, mode="mirror"))
 
 
 def _without_pose(embeddings: Floats, poses_deg: Floats) -> Floats:

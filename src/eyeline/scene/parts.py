@@ -12,7 +12,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from eyeline.arrays import Floats, Pixels
 from eyeline.documents import Record
-from eyeline.geometry.rigid import Plate, facing
+from eyeline.geometry.plate import Plate, facing
 
 MAX_REGIONS, MAX_CORNERS, MAX_CELLS_A_SIDE, MAX_LENGTH_M = 2000, 1000, 100, 200
 BACKDROP_PX = 1400

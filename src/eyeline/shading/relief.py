@@ -6,19 +6,18 @@ from typing import Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import Delaunay
 
-from eyeline.arrays import Floats, Pixels
+from eyeline.arrays import Flags, Floats, Indices, Pixels
 from eyeline.geometry.angles import camera_from_view
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.landmarks import EYE_CORNERS, canonical_face
 from eyeline.geometry.planar import Box, Window, transform
 from eyeline.geometry.rigid import fit_similarity
-from eyeline.picture import Picture
-from eyeline.solids.mesh import Solid, grid_triangles
+from eyeline.picture import Picture, blur_within
+from eyeline.solids.mesh import Solid, grid_triangles, numbered
 from eyeline.solids.raster import rasterise
 
 MAX_SIDE_PX = 320  # about 0.6 mm a pixel; skin scatters light further than that
@@ -34,7 +33,7 @@ class Relief:
     """
 
     window: Window
-    mask: NDArray[np.bool_]
+    mask: Flags
     rays: Floats  # to z = 1
     step_rad: float
     heights: Floats
@@ -62,7 +61,7 @@ class Relief:
         mask = covered & (cv2.GaussianBlur(covered.astype(np.float32), (0, 0), RIM_MM / mm_per_px) > 0.8)
         mask = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0
         step_rad = image_from_crop[0, 0] / camera.fx_px
-        heights = _blurred(np.log(raster.of(fine[:, 2], 1)) / step_rad, covered, FACET_MM / mm_per_px)[mask]
+        heights = blur_within(np.log(raster.of(fine[:, 2], 1)) / step_rad, covered * 1.0, FACET_MM / mm_per_px)[mask]
         return cls(window, mask, camera.rays(pixels_px[mask]), step_rad, heights, mm_per_px, landmarks_px)
 
     def raised(self, heights: Floats) -> Self:
@@ -74,7 +73,7 @@ class Relief:
     def blurred(self, values: Floats, weights: Floats, sigma_mm: float) -> Floats:
         grids = np.zeros((2, *self.mask.shape))
         grids[:, self.mask] = values, weights
-        return _blurred(grids[0], grids[1], sigma_mm / self.mm_per_px)[self.mask]
+        return blur_within(grids[0], grids[1], sigma_mm / self.mm_per_px)[self.mask]
 
     @property
     def points_m(self) -> Floats:
@@ -83,7 +82,7 @@ class Relief:
     @cached_property
     def differences(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
         """For x and y, the differences ahead and behind. At the edge, the one that exists stands for both."""
-        index = np.pad(np.where(self.mask, self.mask.cumsum().reshape(self.mask.shape) - 1, -1), 1, constant_values=-1)
+        index = np.pad(numbered(self.mask), 1, constant_values=-1)
         here, pairs = np.arange(len(self.rays)), []
         pick = sparse.eye_array(len(here), format="csr")
         for axis in (1, 0):
@@ -122,15 +121,10 @@ class Relief:
         return Solid((self.points_m - eyes_m) @ camera_from_head, grid_triangles(self.mask), colours)
 
 
-def _smooth_mesh(values: Floats) -> tuple[Floats, NDArray[np.intp]]:
+def _smooth_mesh(values: Floats) -> tuple[Floats, Indices]:
     """A finer mesh through the 468 points, by a spline over the mean face as unrolled from an upright cylinder."""
     x, y, z = 1000 * canonical_face().points_m.T
     unrolled_mm = np.column_stack([70 * np.arctan2(x, 80 - z), y])
     grid_mm = np.dstack(np.meshgrid(*(np.arange(axis.min(), axis.max(), 2.0) for axis in unrolled_mm.T)))
     inside = Delaunay(unrolled_mm).find_simplex(grid_mm) >= 0
     return RBFInterpolator(unrolled_mm, values, smoothing=20)(grid_mm[inside]), grid_triangles(inside)
-
-
-def _blurred(values: Floats, weights: Floats | NDArray[np.bool_], sigma_px: float) -> Floats:
-    sums = cv2.GaussianBlur(np.dstack([values * weights, weights]), (0, 0), sigma_px)
-    return np.asarray(sums[..., 0] / (sums[..., 1] + 1e-12))

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eyeline.arrays import Floats
+from eyeline.arrays import Flags, Floats, Indices
 
 
 class Raster(NamedTuple):
-    covered: NDArray[np.bool_]
-    corners: NDArray[np.intp]  # for each covered pixel, the three vertices of its triangle
+    covered: Flags
+    corners: Indices  # for each covered pixel, the three vertices of its triangle
     shares: Floats  # and how much of each it takes
 
     def of(self, values: Floats, fill: float = np.nan) -> Floats:
@@ -20,7 +19,7 @@ class Raster(NamedTuple):
         return picture
 
 
-def rasterise(points_px: Floats, depths: Floats, triangles: NDArray[np.intp], size_px: tuple[int, int]) -> Raster:
+def rasterise(points_px: Floats, depths: Floats, triangles: Indices, size_px: tuple[int, int]) -> Raster:
     """Every pixel in every triangle's box is tried at once."""
     xs, ys = points_px[:, 0][triangles.T] - 0.5, points_px[:, 1][triangles.T] - 0.5
     (left, widths), (top, heights) = _spans(xs, size_px[0]), _spans(ys, size_px[1])
@@ -43,6 +42,6 @@ def rasterise(points_px: Floats, depths: Floats, triangles: NDArray[np.intp], si
     return Raster(covered, corners[nearest], shares[nearest])
 
 
-def _spans(corners: Floats, limit: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _spans(corners: Floats, limit: int) -> tuple[Indices, Indices]:
     first = np.ceil(corners.min(axis=0)).clip(0, limit).astype(np.intp)
     return first, (np.floor(corners.max(axis=0)) + 1).clip(0, limit).astype(np.intp) - first

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-from eyeline.arrays import Floats
-from eyeline.geometry.rigid import Plate
+from eyeline.arrays import Flags, Floats, Indices
+from eyeline.geometry.angles import all_angles_deg
+from eyeline.geometry.plate import Plate
 
 # The prior on what each cue adds, in degrees: a constant, gains on the gaze, leaks from the head, and features.
 OFFSET_SD_DEG, GAIN_SD, LEAK_SD, FEATURES_SD_DEG = 5.0, 0.3, 0.12, 12.0
@@ -51,11 +51,11 @@ class Looks:
     cues: Floats
     origin_m: Floats
     level_from_camera: Floats
-    plate: NDArray[np.intp]
+    plate: Indices
     share: Floats  # the target, from (0, 0) at the plate's top left to (1, 1)
-    target: NDArray[np.intp]  # looks at one showing of a target have one number
+    target: Indices  # looks at one showing of a target have one number
 
-    def __getitem__(self, rows: NDArray[np.bool_]) -> "Looks":
+    def __getitem__(self, rows: Flags) -> "Looks":
         return Looks(*(column[rows] for column in vars(self).values()))
 
     def misses_deg(self, plates: Sequence[Plate]) -> Floats:
@@ -64,9 +64,7 @@ class Looks:
         for index, plate in enumerate(plates):
             rows = self.plate == index
             points_m[rows] = plate.lift(self.share[rows] * plate.size_m)
-        x, y, z = np.einsum("nij,nj->in", self.level_from_camera, points_m - self.origin_m)
-        misses_deg: Floats = np.degrees([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))]).T - self.gaze_deg
-        return misses_deg
+        return all_angles_deg(np.einsum("nij,nj->ni", self.level_from_camera, points_m - self.origin_m)) - self.gaze_deg
 
 
 class Fit(NamedTuple):

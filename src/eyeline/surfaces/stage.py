@@ -9,7 +9,7 @@ import numpy as np
 from eyeline.arrays import Floats
 from eyeline.errors import EyelineError
 from eyeline.geometry.angles import camera_from_view, directions
-from eyeline.geometry.rigid import Plate
+from eyeline.geometry.plate import Plate
 from eyeline.profile.calibration import Calibration, Placement
 from eyeline.records import Aim, Look
 from eyeline.scene import Mount, Scene, Surface
