@@ -45,7 +45,7 @@ def all_angles_deg(vectors: Floats) -> Floats:
     array([[ 30., -20.]])
     """
     x, y, z = vectors.T
-    return np.degrees(np.column_stack([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))]))
+    return np.column_stack([np.degrees(np.arctan2(x, -z)), np.degrees(np.arctan2(-y, np.hypot(x, z)))])
 
 
 def turned_deg(yaw_pitch_deg: ArrayLike, clockwise_rad: float) -> Floats:

@@ -42,10 +42,10 @@ class Embedder:
 
 def cut_chip(picture: Picture, landmarks_px: Floats) -> Pixels:
     """The face, levelled and scaled as the network expects: 150 × 150, RGB."""
-    return picture.crop_rgb(_chip_window(landmarks_px), (CHIP_PX, CHIP_PX))
+    return picture.crop_rgb(chip_window(landmarks_px), (CHIP_PX, CHIP_PX))
 
 
-def _chip_window(landmarks_px: Floats) -> Window:
+def chip_window(landmarks_px: Floats) -> Window:
     """With points as complex numbers, the best shift, turn and scale are a straight line's fit."""
     across, centre = np.polyfit(_PLACES, landmarks_px[_ANCHORS, :2] @ np.array([1, 1j]), 1)
     return Window(float(centre.real), float(centre.imag), float(abs(across)), float(np.angle(across)))

@@ -76,7 +76,7 @@ class Sitting:
     def usual(self) -> Shot | None:
         """The frame that best shows the baseline."""
         unusual = (self.samples["reach"] + self.samples["turn_deg"] / 20 + self.samples["is_shut"]).dropna()
-        return shot(self.samples.iloc[int(unusual.idxmin())], "usual") if len(unusual) else None
+        return shot(self.samples.loc[unusual.index].iloc[int(unusual.argmin())], "usual") if len(unusual) else None
 
     @property
     def pictures(self) -> list[Shot]:
