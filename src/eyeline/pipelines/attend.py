@@ -7,9 +7,9 @@ import pandas as pd
 
 from eyeline.arrays import Floats
 from eyeline.errors import InputError
-from eyeline.files import AnyPath, printable, protect
+from eyeline.files import AnyPath, protect
 from eyeline.measures.context import attention, toward_deg, walking_deg
-from eyeline.tables.reader import conformed, read_table
+from eyeline.tables.reader import given_table
 from eyeline.tables.writers import STDOUT, Columns, Name, write_frame
 
 POSITION, PLACE = ["head_x_m", "head_y_m", "head_z_m"], ["x_m", "y_m", "z_m"]
@@ -29,15 +29,12 @@ def attend(
     """
     if output and output != STDOUT:
         protect([each for each in (table, targets) if not isinstance(each, pd.DataFrame)], [Path(output)])
-    heads = _read(table, HEADS, {"source": str, "frame": int, "y0_px": float, "y1_px": float}).dropna(
-        subset=list(HEADS)
-    )
-    places = _read(targets, {"name": Name, **dict.fromkeys(PLACE, float)}, {"time_s": float}).dropna(subset=PLACE)
-    name = "the targets" if isinstance(targets, pd.DataFrame) else printable(targets)
+    _, heads = given_table(table, HEADS, {"source": str, "frame": int, "y0_px": float, "y1_px": float})
+    name, places = given_table(targets, {"name": Name, **dict.fromkeys(PLACE, float)}, {"time_s": float}, "the targets")
+    heads, places = heads.dropna(subset=list(HEADS)).reset_index(drop=True), places.dropna(subset=PLACE)
     if not 0 < places["name"].nunique() <= MAX_TARGETS:
         raise InputError(name, f"should name 1 to {MAX_TARGETS} targets")
 
-    heads = heads.reset_index(drop=True)
     time_s, positions_m = heads["time_s"].to_numpy(), heads[POSITION].to_numpy()
     paths = {str(target): _path_m(rows, time_s, name) for target, rows in places.groupby("name", sort=False)}
     targets_deg = np.column_stack([toward_deg(positions_m, path_m - positions_m) for path_m in paths.values()])
@@ -55,14 +52,6 @@ def attend(
     if output:
         write_frame(result, output)
     return result
-
-
-def _read(table: pd.DataFrame | AnyPath, required: Columns, optional: Columns) -> pd.DataFrame:
-    return (
-        conformed(table, required, optional)
-        if isinstance(table, pd.DataFrame)
-        else read_table(table, required, optional)
-    )
 
 
 def _path_m(rows: pd.DataFrame, time_s: Floats, source: str) -> Floats:

@@ -9,8 +9,8 @@ from eyeline.arrays import Floats
 from eyeline.errors import EyelineError, InputError
 from eyeline.events.detect import Method, detect
 from eyeline.events.radius import RADIUS
-from eyeline.files import AnyPath, printable, protect
-from eyeline.tables.reader import conformed, read_table
+from eyeline.files import AnyPath, protect
+from eyeline.tables.reader import given_table
 from eyeline.tables.writers import STDOUT, Columns, Name, write_frame
 
 SLOWEST_HZ = 5
@@ -42,11 +42,9 @@ def fixations(
     """
     if radius_px is not None and method != "radius":
         raise EyelineError("only the radius method takes a radius")
-    if isinstance(table, pd.DataFrame):
-        name, samples = "the table", conformed(table.reset_index(drop=True), _REQUIRED, _OPTIONAL)
-    else:
-        protect([table], [Path(output)] if output and output != STDOUT else [])
-        name, samples = printable(table), read_table(table, _REQUIRED, _OPTIONAL)
+    if output and output != STDOUT and not isinstance(table, pd.DataFrame):
+        protect([table], [Path(output)])
+    name, samples = given_table(table, _REQUIRED, _OPTIONAL)
     unit = _best_unit(samples, name, only="px" if method == "radius" else None)
     samples = _eye_samples(samples, unit)
     keys = [key for key in ("source", "face_id", "surface") if key in samples]

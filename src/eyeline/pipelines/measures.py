@@ -17,7 +17,7 @@ from eyeline.measures.canvas import SCREEN_PX, SURFACE_M
 from eyeline.measures.recording import OPTIONAL, REQUIRED, Recording
 from eyeline.measures.regions import Regions, measure_regions
 from eyeline.scene import Scene
-from eyeline.tables.reader import conformed, read_table
+from eyeline.tables.reader import given_table
 from eyeline.tables.sidecar import sidecar_path
 
 Table: TypeAlias = AnyPath | pd.DataFrame
@@ -76,14 +76,8 @@ def read_recordings(
     scene = given if given is None or isinstance(given, Scene) else Scene.load(given)
     recordings = []
     for (name, table), start in zip(by_name.items(), _starts(options.get("start"), len(by_name)), strict=True):
-        if isinstance(table, pd.DataFrame):
-            source, rows, sidecar = name, conformed(table.reset_index(drop=True), REQUIRED, OPTIONAL, name), _Sidecar()
-        else:
-            source, rows, sidecar = (
-                printable(table),
-                read_table(table, REQUIRED, OPTIONAL),
-                _Sidecar.beside(Path(table)),
-            )
+        source, rows = given_table(table, REQUIRED, OPTIONAL, name)
+        sidecar = _Sidecar() if isinstance(table, pd.DataFrame) else _Sidecar.beside(Path(table))
         if not any(set(rows) >= set(columns) for columns in _GAZES):
             raise InputError(source, "holds no gaze; it needs screen_x_px and screen_y_px, or a track table's columns")
         screen_px = options.get("screen_px") or sidecar.screen_px or (None if scene or sidecar.scene else fallback_px)

@@ -28,7 +28,7 @@ from eyeline.reviews import swap as swaps
 from eyeline.reviews.classifier import Fit
 from eyeline.reviews.moments import Moment, moment_table
 from eyeline.reviews.stillness import Stillness
-from eyeline.tables.reader import conformed, read_table
+from eyeline.tables.reader import given_table
 from eyeline.tables.writers import FORMATS, write_frame
 
 MAX_REFERENCES = 200
@@ -94,12 +94,7 @@ def fit(*tables: AnyPath | pd.DataFrame) -> Fit:
     """Cross-validate an SVM on the labelled cues of one exam or several, holding out people where there are several."""
     if not tables:
         raise EyelineError("give at least one table of cues")
-    parts = [
-        conformed(table, classifier.COLUMNS)
-        if isinstance(table, pd.DataFrame)
-        else read_table(table, classifier.COLUMNS)
-        for table in tables
-    ]
+    parts = [given_table(table, classifier.COLUMNS)[1] for table in tables]
     return classifier.cross_validate(pd.concat(parts, ignore_index=True))
 
 

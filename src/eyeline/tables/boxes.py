@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from eyeline.errors import InputError
-from eyeline.files import AnyPath, printable
+from eyeline.files import AnyPath
 from eyeline.geometry.planar import Box
-from eyeline.tables.reader import conformed, read_table
+from eyeline.tables.reader import given_table
 from eyeline.tables.writers import Columns
 
 CORNERS: Columns = dict.fromkeys(Box._fields, float)
@@ -17,10 +17,7 @@ KEYS: Columns = {"source": str, "file": str, "frame": int}
 
 class Boxes:
     def __init__(self, table: pd.DataFrame | AnyPath) -> None:
-        if isinstance(table, pd.DataFrame):
-            self.name, rows = "the boxes", conformed(table, CORNERS, KEYS, "the boxes")
-        else:
-            self.name, rows = printable(table), read_table(table, CORNERS, KEYS)
+        self.name, rows = given_table(table, CORNERS, KEYS, "the boxes")
         rows = rows.rename(columns={} if "source" in rows else {"file": "source"}).dropna(
             subset=list(CORNERS), how="all"
         )

@@ -10,7 +10,16 @@ from eyeline.tables.cells import typed
 from eyeline.tables.sheet import Sheet, column_key
 from eyeline.tables.writers import FORMATS, Columns
 
-__all__ = ["Sheet", "column_key", "conformed", "read_table"]
+__all__ = ["Sheet", "column_key", "conformed", "given_table", "read_table"]
+
+
+def given_table(
+    table: pd.DataFrame | AnyPath, required: Columns, optional: Columns | None = None, name: str = "the table"
+) -> tuple[str, pd.DataFrame]:
+    """What to call a file or a DataFrame in messages, and its columns. `name` is for a DataFrame."""
+    if isinstance(table, pd.DataFrame):
+        return name, conformed(table.reset_index(drop=True), required, optional, name)
+    return printable(table), read_table(table, required, optional)
 
 
 def read_table(path: AnyPath, required: Columns, optional: Columns | None = None) -> pd.DataFrame:
