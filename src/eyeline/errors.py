@@ -1,5 +1,7 @@
 """The errors that a user can cause, and mend."""
 
+import warnings
+
 
 class EyelineError(Exception):
     """Something that the user can put right. The message is one line that says what."""
@@ -18,3 +20,7 @@ class InputError(EyelineError):
 
 class InputWarning(UserWarning):
     """A batch went past a bad file, or a file gave only some of its frames."""
+
+
+def warn(problem: InputError) -> None:
+    warnings.warn(str(problem), InputWarning, stacklevel=2)

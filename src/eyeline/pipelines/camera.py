@@ -1,7 +1,6 @@
 """Live correction: a webcam in, a virtual camera out."""
 
 import threading
-import time
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from math import inf
@@ -10,14 +9,14 @@ from typing import Unpack
 from eyeline.arrays import Pixels
 from eyeline.correction.gate import FADE_S
 from eyeline.correction.plan import Faces
-from eyeline.errors import InputError
+from eyeline.errors import InputError, warn
 from eyeline.files import AnyPath
 from eyeline.media.frame import Frame
 from eyeline.media.source import Device, Files, locate, open_file
 from eyeline.media.video import Video
 from eyeline.media.virtual_camera import virtual_camera as open_virtual_camera
+from eyeline.pipelines.clock import Clock
 from eyeline.pipelines.corrector import Corrector
-from eyeline.pipelines.run import warn
 from eyeline.pipelines.settings import Options
 
 Sink = Callable[[Pixels], object]
@@ -76,10 +75,10 @@ def played(files: Files, stop: threading.Event) -> Generator[Frame]:
     video = None if files.is_folder else open_file(files.root)
     if not isinstance(video, Video):
         raise InputError(files.name, "is not a camera, a stream or a video")
-    start_s = None
+    clock = Clock(files, stop, paces=True)
     with video:
         for frame in video.frames():
-            start_s = start_s or time.monotonic() - frame.time_s
-            if stop.wait(start_s + frame.time_s - time.monotonic()):
+            clock.tick(frame)
+            if stop.is_set():
                 return
             yield frame

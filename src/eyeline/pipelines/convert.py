@@ -1,14 +1,13 @@
 """Other tools' tables into ours, and ours into theirs."""
 
 import threading
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Literal, cast
 
-from eyeline.errors import EyelineError, InputError, InputWarning
+from eyeline.errors import EyelineError, InputError, warn
 from eyeline.files import AnyPath, Protection, printable
 from eyeline.formats.bids import Dataset
 from eyeline.formats.recognise import read_export
@@ -46,7 +45,7 @@ def convert(
             f"{output}: {'a folder' if is_folder else 'BIDS'} needs a folder to write to; name one with -o"
         )
     targets = _targets(root, Path(output), f".{format or 'csv'}") if is_folder else {root: output}
-    protection, report = Protection(targets), on_problem or _warn
+    protection, report = Protection(targets), on_problem or warn
     dataset = Dataset(Path(output), task, screen_m, distance_m, subject) if to == "bids" else None
 
     def convert_file(path: Path, target: AnyPath) -> list[Path]:
@@ -92,7 +91,3 @@ def _targets(root: Path, output: Path, suffix: str) -> dict[Path, AnyPath]:
     stems = Counter(str(path.with_suffix("")).lower() for path in paths)
     names = {path: path.name if stems[str(path.with_suffix("")).lower()] > 1 else path.stem for path in paths}
     return {path: output / path.relative_to(root).with_name(name + suffix) for path, name in names.items()}
-
-
-def _warn(problem: InputError) -> None:
-    warnings.warn(str(problem), InputWarning, stacklevel=2)

@@ -1,10 +1,13 @@
 """The progress bar. It appears only once the work has lasted long enough to need one."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+
+from eyeline.errors import InputError
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -13,6 +16,14 @@ T = TypeVar("T")
 PATIENCE_S = 1.5
 # True for a bar, or a function that is told how much is done, of a total that may not be known.
 Shown = bool | Callable[[int, int | None], object]
+
+
+class JobOptions(TypedDict, total=False):
+    """The keywords of any long job."""
+
+    progress: Shown  # a bar on standard error during long work, or a callback
+    stop: threading.Event  # set it, from any thread, to end the job early
+    on_problem: Callable[[InputError], object]  # told of each bad or truncated file; warns by default
 
 
 class Progress:

@@ -1,21 +1,20 @@
 """The two passes of a review: track a few frames a second, then go back for the ones that the page shows."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from math import floor, inf
 from typing import Unpack
 
 import av
 
-from eyeline.errors import EyelineError, InputError
+from eyeline.errors import EyelineError, InputError, warn
 from eyeline.files import AnyPath
 from eyeline.media.frame import Frame
 from eyeline.media.source import Files, locate, open_file
 from eyeline.media.video import Video
 from eyeline.picture import Picture
-from eyeline.pipelines.progress import Progress, Shown
-from eyeline.pipelines.run import warn
+from eyeline.pipelines.progress import JobOptions, Progress
 from eyeline.pipelines.settings import Options
 from eyeline.pipelines.threads import ahead, cores
 from eyeline.pipelines.tracker import Tracker
@@ -26,10 +25,8 @@ EVERY_S = 0.2
 SEEK_PAST_S = 10.0
 
 
-class FootageOptions(Options, total=False):
-    progress: Shown
-    stop: threading.Event  # set it to end early, with a page of what was read
-    on_problem: Callable[[InputError], object]  # told if the video is truncated; warns by default
+class FootageOptions(Options, JobOptions, total=False):
+    """After a `stop`, the page shows what was read."""
 
 
 class Footage:

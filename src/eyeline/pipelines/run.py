@@ -2,14 +2,13 @@
 
 import os
 import threading
-import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
-from eyeline.errors import EyelineError, InputError, InputWarning
+from eyeline.errors import EyelineError, InputError, warn
 from eyeline.faces.follower import Follower
 from eyeline.faces.mesh import Mesh
 from eyeline.faces.search import Search
@@ -21,7 +20,7 @@ from eyeline.media.ranged import DepthOptions, Ranged, locate_ranged
 from eyeline.media.source import Device, Files, open_file
 from eyeline.media.video import Video
 from eyeline.pipelines.measure import Measurer
-from eyeline.pipelines.progress import Progress, Shown
+from eyeline.pipelines.progress import JobOptions, Progress
 from eyeline.pipelines.settings import Options, Settings
 from eyeline.pipelines.threads import ahead, cores, each, submitted
 from eyeline.records import Observation
@@ -42,16 +41,13 @@ Tracked = tuple[Frame, Observation]
 _Found = tuple[Frame, dict[int, Mesh]]
 
 
-class RunOptions(Options, total=False):
+class RunOptions(Options, JobOptions, total=False):
     """The keywords of the functions that read a source for themselves."""
 
     duration_s: float | None  # stop this long after each video's first frame
     boxes: "pandas.DataFrame | AnyPath | None"  # from your own detector, in place of ours
     relative_to: AnyPath  # observations name their files from this folder
     reconnect_s: float  # how long a lost camera or stream is waited for
-    progress: Shown  # a bar on standard error during long work, or a callback
-    stop: threading.Event  # set it, from any thread, to end the run early and keep its results
-    on_problem: Callable[[InputError], object]  # told of each bad or truncated file; warns by default
 
 
 class RangedOptions(RunOptions, DepthOptions, total=False):
@@ -68,10 +64,6 @@ def located(source: AnyPath | int, options: RangedOptions) -> tuple[Files | Devi
         elif found.rig:
             raise EyelineError("a stereo calibration describes both cameras; leave out --camera and --fov")
     return found, cast(RunOptions, rest)
-
-
-def warn(problem: InputError) -> None:
-    warnings.warn(str(problem), InputWarning, stacklevel=2)
 
 
 class Run:

@@ -1,23 +1,21 @@
 """Make, run and analyse a study of where people look when they recognise faces."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 from eyeline.arrays import Floats
-from eyeline.errors import EyelineError, InputError
+from eyeline.errors import EyelineError, InputError, warn
 from eyeline.extras import MissingError
 from eyeline.files import AnyPath, printable, protect
 from eyeline.identity.embedding import Embedder, cut_chip
-from eyeline.pipelines.progress import Progress, Shown
-from eyeline.pipelines.run import warn
+from eyeline.pipelines.progress import JobOptions, Progress
 from eyeline.pipelines.study_inputs import Portrait, exports, portraits
 from eyeline.reports.page import save
 from eyeline.reports.study import analysis_page, recognition_page
@@ -31,12 +29,6 @@ from eyeline.studies.stimuli import SHOWN_SCALE
 from eyeline.tables.writers import write_frame
 
 __all__ = ["analyse", "new", "recognise", "withdraw"]
-
-
-class JobOptions(TypedDict, total=False):
-    progress: Shown
-    stop: threading.Event
-    on_problem: Callable[[InputError], object]  # told of each bad file, which is left out; warns by default
 
 
 def new(faces: AnyPath, folder: AnyPath, *, trials: int = 6, seed: int = 0, **options: Unpack[JobOptions]) -> Study:

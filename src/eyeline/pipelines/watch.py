@@ -12,7 +12,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from eyeline.errors import EyelineError, InputError
+from eyeline.errors import EyelineError, InputError, warn
 from eyeline.files import AnyPath, protect
 from eyeline.looks import MAX_GAP_S, MIN_LOOK_S, Event, Focus, Heat, Looks, Views
 from eyeline.media.source import Device, Files, locate
@@ -20,7 +20,7 @@ from eyeline.pipelines.greeter import Greeter
 from eyeline.pipelines.logbook import Batch, Logbook
 from eyeline.pipelines.period import days_s, moment_s
 from eyeline.pipelines.recognise import Recognition
-from eyeline.pipelines.run import Run, RunOptions, warn
+from eyeline.pipelines.run import Run, RunOptions
 from eyeline.pipelines.threads import interleaved
 from eyeline.pipelines.watched import Step, Watched
 from eyeline.store.address import address_of
