@@ -27,9 +27,13 @@ class Photo(NamedTuple):
 
 
 def read_rgb(path: Path) -> Pixels:
-    """The pixels of a file that has to be a photo."""
+    return require_photo(path).picture.rgb()
+
+
+def require_photo(path: Path) -> Photo:
+    """For a file that has to be one."""
     if photo := read_photo(path):
-        return photo.picture.rgb()
+        return photo
     raise InputError(printable(path), "is not a photo")
 
 

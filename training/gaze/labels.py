@@ -8,7 +8,7 @@ from tqdm import tqdm
 from eyeline.arrays import Floats
 from eyeline.errors import InputError
 from eyeline.faces.search import Search
-from eyeline.photo import read_photo
+from eyeline.photo import require_photo
 from eyeline.picture import Picture
 from eyeline.tables.reader import read_table
 
@@ -32,8 +32,6 @@ def labelled_faces(labels: dict[Path, Angles]) -> Iterator[tuple[Angles, Picture
     """The label, picture and mesh of each photo's largest face."""
     search = Search(takes_rough=False)
     for path, angles in tqdm(labels.items(), "finding faces", disable=None):
-        photo = read_photo(path)
-        if photo is None:
-            raise InputError(path, "is not a photo")
+        photo = require_photo(path)
         if face := search.in_photo(photo.picture).get(0):
             yield angles, photo.picture, face.points_px

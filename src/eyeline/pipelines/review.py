@@ -16,7 +16,7 @@ from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, drafted, printable, protect
 from eyeline.identity.embedding import SIZE, Embedder, cut_chip
 from eyeline.media.source import PHOTO_SUFFIXES, Files, locate
-from eyeline.photo import read_photo
+from eyeline.photo import require_photo
 from eyeline.pipelines.review_frames import EVERY_S, Footage, FootageOptions
 from eyeline.pipelines.tracker import Tracker
 from eyeline.reports import review as pages
@@ -185,8 +185,7 @@ def _photos(references: Iterable[AnyPath]) -> list[Path]:
 
 
 def _reference(path: Path, embed: Embedder) -> Floats:
-    if not (photo := read_photo(path)):
-        raise InputError(printable(path), "not a photo")
+    photo = require_photo(path)
     faces = sorted(Tracker().update(photo.picture).faces, key=lambda face: -face.box.side_px)
     if not faces:
         raise InputError(printable(path), "no face was found in this reference photo")

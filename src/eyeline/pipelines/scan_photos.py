@@ -17,7 +17,7 @@ from eyeline.geometry.angles import camera_from_view
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.landmarks import EYE_CORNERS
 from eyeline.head import fit_pose
-from eyeline.photo import Photo, read_photo
+from eyeline.photo import Photo, require_photo
 from eyeline.picture import ArrayPicture, Picture
 from eyeline.pipelines.progress import Progress, Shown
 from eyeline.pipelines.settings import Settings
@@ -69,14 +69,14 @@ def scan_lit(
 ) -> Solid:
     if albedo is None and not lights.differ:
         raise InputError(lights.name, "its light comes from one direction only; add others, or give the albedo")
-    first = _photo(lights.files[0])
+    first = require_photo(lights.files[0])
     camera = settings.camera_for(first.picture.size_px, first.focal_35mm)
 
     def pictures(paths: list[Path]) -> Iterator[Picture]:
         for path in paths:
             if stop.is_set():
                 raise EyelineError("stopped; nothing was written")
-            if (picture := _photo(path).picture).size_px != first.picture.size_px:
+            if (picture := require_photo(path).picture).size_px != first.picture.size_px:
                 sizes = "{}×{}, but the first photo is {}×{}".format(*picture.size_px, *first.picture.size_px)
                 raise InputError(printable(path), f"is {sizes}")
             yield picture
@@ -115,9 +115,3 @@ def _refuse_movement(eyes_px: dict[Path, Floats], face_px: float) -> None:
             raise InputError(
                 printable(path), f"the face has moved by {shift_px:.0f} px; it must be still in all photos"
             )
-
-
-def _photo(path: Path) -> Photo:
-    if photo := read_photo(path):
-        return photo
-    raise InputError(printable(path), "is not a photo")
