@@ -1,5 +1,7 @@
-"""Read a photo with Pillow, upright, with what its EXIF says about the lens."""
+"""Photos through Pillow: read upright, with what their EXIF says about the lens, and encoded in memory."""
 
+import base64
+import io
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -68,3 +70,12 @@ def pixels_of(image: Image.Image) -> Pixels:
         values = np.nan_to_num(np.asarray(image)).clip(0)
         return np.asarray(values * (255 / max(values.max(), 1)), np.uint8)
     return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+
+
+def file_bytes(image: Image.Image, format: str, **settings: object) -> bytes:
+    image.save(file := io.BytesIO(), format, **settings)
+    return file.getvalue()
+
+
+def data_url(image: Image.Image, format: str, **settings: object) -> str:
+    return f"data:image/{format.lower()};base64,{base64.b64encode(file_bytes(image, format, **settings)).decode()}"

@@ -11,7 +11,8 @@ from PIL import Image
 
 from eyeline.arrays import Floats, Pixels
 from eyeline.errors import EyelineError
-from eyeline.reports.page import embedded, piece
+from eyeline.photo import data_url
+from eyeline.reports.page import piece
 
 UNITS = 1000  # along a drawing's longer side
 PICTURE_PX = 1280
@@ -64,7 +65,7 @@ class Board:
             image = Image.fromarray(self.picture)
             image.thumbnail((PICTURE_PX, PICTURE_PX))
             box = np.array([[0, 0], [1, 1]]) if self.picture_box is None else self.picture_box
-            picture = embedded(image, "JPEG", quality=80), *(box * extent).round(1).ravel()
+            picture = data_url(image, "JPEG", quality=80), *(box * extent).round(1).ravel()
         outlines = "".join(f"M{self._spelt(area)}z" for area in list(self.areas.values())[:MAX_OUTLINES])
         radii = [radius * self._scale for radius in self.rings.values()]
         return piece("board", key=self.key, extent=extent.round(1), picture=picture, outlines=outlines, radii=radii)
@@ -75,7 +76,7 @@ class Board:
         image = Image.fromarray(np.rint(density / (density.max() or 1) * 63).astype(np.uint8))
         levels = [np.interp(np.linspace(0, 1, 64) ** 0.7, np.linspace(0, 1, len(_RAMP)), band) for band in _RAMP.T]
         image.putpalette(np.column_stack(levels).astype(np.uint8).tobytes(), "RGBA")
-        return self._map(caption, heat=embedded(image, "PNG"), labels=[] if is_small else self._labels())
+        return self._map(caption, heat=data_url(image, "PNG"), labels=[] if is_small else self._labels())
 
     def scan_path(self, points: Floats, durations_s: Floats, caption: str) -> Markup:
         """Numbered fixations, each with an area that grows with its duration."""

@@ -1,7 +1,5 @@
 """Fill the templates. Everything that goes in is escaped, but for the markup that `piece` itself made."""
 
-import base64
-import io
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -10,7 +8,6 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 from markupsafe import Markup
-from PIL import Image
 
 from eyeline.files import drafted
 from eyeline.reports import words
@@ -54,12 +51,6 @@ def save(html: str, path: Path) -> Path:
     with drafted(path) as draft:
         draft.write_text(html, "utf-8", errors="backslashreplace")
     return path
-
-
-def embedded(image: Image.Image, format: str, **settings: object) -> str:
-    """A picture as a data URL."""
-    image.save(file := io.BytesIO(), format, **settings)
-    return f"data:image/{format.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def tiles(figures: Iterable[tuple[str, str]], is_small: bool = False) -> Markup:

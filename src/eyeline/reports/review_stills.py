@@ -7,8 +7,8 @@ from typing import Protocol
 from PIL import Image, ImageDraw
 
 from eyeline.geometry.planar import Window
+from eyeline.photo import data_url
 from eyeline.picture import Picture
-from eyeline.reports.page import embedded
 from eyeline.reviews.moments import Shot
 
 SCENE_PX, FACE_PX = 400, 256
@@ -28,7 +28,7 @@ def stills(footage: Footage, shots: Iterable[Shot], is_close: bool) -> dict[Shot
     for shot in shots:
         by_time[shot.time_s].append(shot)
     return {
-        shot: embedded(_still(picture, shot, is_close), "JPEG", quality=80)
+        shot: data_url(_still(picture, shot, is_close), "JPEG", quality=80)
         for time_s, picture in footage.pictures(by_time)
         for shot in by_time[time_s]
     }

@@ -1,18 +1,18 @@
 """The Live page: frames over a WebSocket, the choices, and the shutter."""
 
 import asyncio
-import base64
 from contextlib import suppress
 
 import cv2
 import numpy as np
 from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
+from PIL import Image
 from pydantic import BaseModel, Field
 
-from eyeline.arrays import Pixels
 from eyeline.display.overlay import annotate
 from eyeline.media.frame import Frame
+from eyeline.photo import data_url, file_bytes
 from eyeline.pipelines.shutter import HOLD_S, Burst
 from eyeline.profile import Profile
 from eyeline.records import Observation
@@ -66,7 +66,7 @@ class _Shutter:
 
     def update(self, frame: Frame, observation: Observation) -> bool:
         if taken := self._burst.update(frame, observation):
-            self.state["_photo"] = f"data:image/jpeg;base64,{base64.b64encode(_jpeg(taken.image, 95)).decode()}"
+            self.state["_photo"] = data_url(Image.fromarray(taken.image), "JPEG", quality=95)
         return not taken
 
 
@@ -136,8 +136,4 @@ def _picture(moment: Moment, view: str) -> bytes:
         annotate(rgb, faces)
     if (scale := MAX_WIDTH_PX / max(rgb.shape)) < 1:
         rgb = cv2.resize(rgb, None, fx=scale, fy=scale)
-    return _jpeg(rgb, 85)
-
-
-def _jpeg(rgb: Pixels, quality: int) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+    return file_bytes(Image.fromarray(rgb), "JPEG", quality=85)

@@ -1,6 +1,5 @@
 """The named scenes in the user's folder, and their photos."""
 
-import io
 import re
 import time
 from hashlib import sha256
@@ -11,7 +10,7 @@ from PIL import Image
 
 from eyeline.errors import EyelineError, InputError
 from eyeline.files import drafted, home, read_text
-from eyeline.photo import read_rgb
+from eyeline.photo import file_bytes, read_rgb
 from eyeline.profile.names import NAME
 from eyeline.scene import Scene
 from eyeline.scene.layout import MAX_MEGABYTES
@@ -71,11 +70,10 @@ def delete(name: str) -> None:
 
 def as_jpeg(path: Path) -> bytes:
     """Upright, as eyeline reads it, and without the place and time that a phone writes into it."""
-    image, jpeg = Image.fromarray(read_rgb(path)), io.BytesIO()
+    image = Image.fromarray(read_rgb(path))
     if max(image.size) > MAX_JPEG_SIDE_PX:
         raise InputError(path.name, f"past the limit of {MAX_JPEG_SIDE_PX} pixels a side")
-    image.save(jpeg, "JPEG", quality=92)
-    return jpeg.getvalue()
+    return file_bytes(image, "JPEG", quality=92)
 
 
 def add_photo(path: Path) -> str:

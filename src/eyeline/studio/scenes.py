@@ -1,6 +1,5 @@
 """The Scenes page: templates, named scenes, their photos, and the plan of one that is being edited."""
 
-import io
 import threading
 from base64 import b64encode
 from pathlib import Path
@@ -13,6 +12,7 @@ from fastapi.responses import FileResponse
 from PIL import Image
 
 from eyeline.errors import EyelineError, InputError
+from eyeline.photo import file_bytes
 from eyeline.pipelines.scenes import draw_scene
 from eyeline.scene import TEMPLATES, Scene
 from eyeline.studio import scene_store as store
@@ -66,9 +66,8 @@ def delete(name: str) -> Record:
 
 @router.post("/plan")
 def plan(scene: Annotated[Record, Body()]) -> dict[str, str]:
-    png = io.BytesIO()
-    Image.fromarray(draw_scene(_checked(scene))).save(png, "PNG", compress_level=1)
-    return {"png": b64encode(png.getvalue()).decode()}
+    png = file_bytes(Image.fromarray(draw_scene(_checked(scene))), "PNG", compress_level=1)
+    return {"png": b64encode(png).decode()}
 
 
 @router.put("/photos")

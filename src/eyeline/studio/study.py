@@ -9,8 +9,7 @@ from pydantic import BaseModel, StringConstraints
 
 from eyeline.errors import EyelineError
 from eyeline.files import AnyPath, home, printable
-from eyeline.photo import read_rgb
-from eyeline.reports.page import embedded
+from eyeline.photo import data_url, read_rgb
 from eyeline.studies.design import FILE, STIMULI, Study
 from eyeline.studies.participants import Dots, Outcome, Participant, Response
 from eyeline.studio.calibrate import Screen
@@ -148,4 +147,4 @@ def _described(folder: Path) -> dict[str, object]:
 
 def _picture(path: Path) -> str:
     """Only its pixels, since a file's name or metadata may tell who it is."""
-    return embedded(Image.fromarray(read_rgb(path)), "PNG", compress_level=1)
+    return data_url(Image.fromarray(read_rgb(path)), "PNG", compress_level=1)
