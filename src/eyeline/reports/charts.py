@@ -12,6 +12,7 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from eyeline.arrays import Floats
+from eyeline.measures.samples import changes
 from eyeline.reports import words
 from eyeline.reports.page import piece
 
@@ -35,7 +36,7 @@ def timeline(lanes: Sequence[Lane], legend: Sequence[tuple[str, str]], span_s: f
     for lane in lanes:
         spent_s = np.stack([_spent_s(lane, lane.state == state, span_s) for state in range(len(legend))])
         states = np.where(spent_s.max(axis=0) > span_s * 1e-9, spent_s.argmax(axis=0), -1)
-        starts = np.flatnonzero(np.diff(states, prepend=-2))
+        starts = np.flatnonzero(changes(states))
         paths: dict[int, str] = {}
         for start, stop in zip(starts, [*starts[1:], SLICES], strict=True):
             if (state := states[start]) >= 0:

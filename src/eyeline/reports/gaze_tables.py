@@ -11,7 +11,7 @@ from eyeline.measures.regions import WHERE, Regions
 from eyeline.records import FACINGS
 from eyeline.reports import charts
 from eyeline.reports.gaze_timelines import place_labels
-from eyeline.reports.page import Column, table, tiles
+from eyeline.reports.page import Column, ranged, table, tiles
 from eyeline.reports.words import count, duration, percent, signed
 
 MAX_MATRIX, MAX_CHARTS, MAX_BARS, MAX_PEOPLE = 10, 6, 24 * 14, 12
@@ -55,9 +55,6 @@ def regions(measured: Regions) -> dict[str, Any] | None:
 
 
 def audience(measured: Audience) -> dict[str, Any]:
-    def ranged(name: str, heading: str, spell: Callable[[Any], str]) -> dict[str, Column]:
-        return {name: Column(heading, spell, interval=(f"{name}_low", f"{name}_high"))}
-
     summary, hours = measured.summary, measured.hours
     totals = {
         "passers_by": Column("Passers-by", count),

@@ -11,16 +11,10 @@ from eyeline.reports import charts
 from eyeline.reports.gaze_maps import MAX_SURFACES
 from eyeline.reports.gaze_tables import facing
 from eyeline.reports.maps import Board
-from eyeline.reports.page import MAX_ROWS, Column, render, table, tiles
+from eyeline.reports.page import MAX_ROWS, Column, ranged, render, table, tiles
 from eyeline.reports.words import count, duration, percent
 
 BLUR = 0.8 / HEAT_CELLS  # of a surface's longer side: enough to hide the cells
-
-
-def _ranged(name: str, heading: str) -> dict[str, Column]:
-    return {
-        name: Column(heading, duration if name.endswith("_s") else percent, interval=(f"{name}_low", f"{name}_high"))
-    }
 
 
 _PEOPLE = {"passers_by": Column("Passers-by", count), "viewers": Column("Viewers", count)}
@@ -29,9 +23,9 @@ _AUDIENCE = {
     **_PEOPLE,
     "views": Column("Views", count),
     "viewing_s": Column("Dwell", duration),
-    **_ranged("viewer_share", "Share who looked"),
-    **_ranged("attention_per_passer_s", "Per passer-by"),
-    **_ranged("attention_per_viewer_s", "Per viewer"),
+    **ranged("viewer_share", "Share who looked", percent),
+    **ranged("attention_per_passer_s", "Per passer-by", duration),
+    **ranged("attention_per_viewer_s", "Per viewer", duration),
 }
 _REGIONS = {
     "region": Column("Region"),

@@ -23,6 +23,11 @@ class Column(NamedTuple):
     interval: tuple[str, str] | None = None  # the columns of its low and high ends
 
 
+def ranged(name: str, heading: str, spell: Callable[[Any], str]) -> dict[str, Column]:
+    """The column of an estimate, with the interval that `measures.intervals.columns` puts beside it."""
+    return {name: Column(heading, spell, interval=(f"{name}_low", f"{name}_high"))}
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(

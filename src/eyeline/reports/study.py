@@ -12,7 +12,7 @@ from eyeline.arrays import Floats, Pixels
 from eyeline.photo import read_rgb
 from eyeline.reports import charts, words
 from eyeline.reports.maps import Board
-from eyeline.reports.page import Column, render, table, tiles
+from eyeline.reports.page import Column, ranged, render, table, tiles
 from eyeline.studies import blocks
 from eyeline.studies.analysis import BOTH, EVERYONE, Analysis
 from eyeline.studies.recognition import EMBEDDING, bootstrapped
@@ -66,7 +66,7 @@ def recognition_page(results: pd.DataFrame, fixated: Mapping[str, Floats], faces
     columns["blocks"] = Column("Blocks used", words.count)
     for name in parts:
         for key, heading, spell in ((f"{name}_rank_1", f"{name}, %", _rate), (f"{name}_gain", "Gain, points", _gain)):
-            columns[key] = Column(heading, spell, interval=(f"{key}_low", f"{key}_high"))
+            columns |= ranged(key, heading, spell)
     plain = results[results.gain.isna()].set_index("recogniser").rank_1
     return render(
         "study-recognition.html",
