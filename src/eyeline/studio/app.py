@@ -12,10 +12,10 @@ from fastapi.telemetry import TelemetryConfig
 from starlette.requests import ClientDisconnect
 
 from eyeline.errors import EyelineError
-from eyeline.files import AnyPath, home
+from eyeline.files import AnyPath
 from eyeline.profile import profile_names
 from eyeline.studies.design import Study
-from eyeline.studio import calibrate, dashboard, files, live, scenes
+from eyeline.studio import calibrate, dashboard, files, live, scene_store, scenes
 from eyeline.studio import study as studies
 from eyeline.studio.engine import Engine
 from eyeline.studio.guard import MAX_UPLOAD_MEGABYTES, Guard
@@ -59,8 +59,11 @@ def create_app(source: AnyPath | int | None = None, db: str | None = None, study
 
     @app.get("/api/choices")
     def choices() -> dict[str, object]:
-        scene_names = sorted(path.stem for path in home().glob("scenes/*.toml"))
-        return {"profiles": profile_names(), "scenes": scene_names, "max_upload_megabytes": MAX_UPLOAD_MEGABYTES}
+        return {
+            "profiles": profile_names(),
+            "scenes": scene_store.names(),
+            "max_upload_megabytes": MAX_UPLOAD_MEGABYTES,
+        }
 
     @app.get("/page.css")
     def style() -> FileResponse:

@@ -17,7 +17,8 @@ import eyeline
 from eyeline.errors import EyelineError
 from eyeline.media.source import VIDEO_SUFFIXES
 from eyeline.pipelines.run import RunOptions
-from eyeline.studio.shared import Named, profile_file, scene_file
+from eyeline.studio import scene_store
+from eyeline.studio.shared import Named, profile_file
 
 MAX_JOBS = 200
 
@@ -69,7 +70,7 @@ class Job:
             name = lone and (f"{lone.stem}-corrected{'.mp4' if is_video else lone.suffix}")
             eyeline.correct(lone or inputs, outputs / "pictures" / (name or ""), strength=order.strength, **options)
         else:
-            options["scene"] = scene_file(order.scene) if order.scene else None
+            options["scene"] = scene_store.path_of(order.scene) if order.scene else None
             name, table = lone and f"{lone.stem}-tracked{'.mp4' if is_video else '.jpg'}", outputs / "table.csv"
             eyeline.track(lone or inputs, **options).save(table, overlay=outputs / "pictures" / (name or ""))
             if not self.stop.is_set():

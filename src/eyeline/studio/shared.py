@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import HTTPException, Request
 from pydantic import AfterValidator
 
-from eyeline.files import drafted, home
+from eyeline.files import drafted
 from eyeline.profile.names import NAME, profile_folder
 from eyeline.studio.guard import MAX_UPLOAD_MEGABYTES
 
@@ -23,10 +23,6 @@ Named = Annotated[str, AfterValidator(_checked)]
 
 def profile_file(name: str) -> Path:
     return profile_folder() / f"{name}.json"
-
-
-def scene_file(name: str) -> Path:
-    return home() / "scenes" / f"{name}.toml"
 
 
 async def save_upload(request: Request, path: Path, max_megabytes: float = MAX_UPLOAD_MEGABYTES) -> None:
