@@ -1,10 +1,10 @@
 """Intel's Open Model Zoo networks: the teacher of one label in training, and a peer in benchmarks."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
 
+from eyeline.accelerators.intel import core
 from eyeline.arrays import Floats
 from eyeline.geometry.angles import angles_deg
 from eyeline.geometry.landmarks import EYE_CORNERS
@@ -14,12 +14,8 @@ from eyeline.picture import Picture
 
 class IntelGaze:
     def __init__(self, models: Path) -> None:
-        # OpenVINO reports its import to Google Analytics unless this package cannot be imported.
-        sys.modules["openvino_telemetry"] = None
-        import openvino
-
         settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
-        self._network = openvino.Core().compile_model(models / "gaze-estimation-adas-0002.xml", "CPU", settings)
+        self._network = core().compile_model(models / "gaze-estimation-adas-0002.xml", "CPU", settings)
 
     def __call__(self, picture: Picture, points_px: Floats, head_deg: tuple[float, float]) -> tuple[float, float]:
         """Yaw and pitch of the gaze, given the mesh and the head's yaw and pitch."""

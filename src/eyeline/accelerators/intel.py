@@ -19,7 +19,7 @@ _SETTINGS = {
 
 
 @cache
-def _core() -> Any:
+def core() -> Any:
     # OpenVINO reports its import to a server unless this module is missing. Its own switch writes to the home folder.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     return need("openvino", "openvino").Core()
@@ -30,14 +30,14 @@ class OpenVino:
         self._kind = kind
 
     def probe(self) -> None:
-        if not any(name.startswith(self._kind) for name in _core().available_devices):  # two are GPU.0 and GPU.1
+        if not any(name.startswith(self._kind) for name in core().available_devices):  # two are GPU.0 and GPU.1
             raise AbsentError(f"OpenVINO finds no {self._kind}, or no driver for it")
 
     def compile(self, source: Source) -> Compiled:
-        model = _core().read_model(source.path if source.lite else source.content)
+        model = core().read_model(source.path if source.lite else source.content)
         if not source.lite:
             model.reshape({name: list(shape) for name, shape in source.shapes})  # an NPU takes only fixed shapes
-        compiled = _core().compile_model(model, self._kind, _SETTINGS[self._kind])
+        compiled = core().compile_model(model, self._kind, _SETTINGS[self._kind])
         outputs = source.chosen([name for output in compiled.outputs for name in sorted(output.names)])
 
         def network() -> Network:
