@@ -135,6 +135,36 @@ def test_correct_keeps_only_the_copies_that_it_wrote(cli, made, opened):
     assert contents("out") == {name: data for name, data in contents(made / "corrected").items() if name != "3.jpg"}
 
 
+@posix
+def test_a_disk_that_fills_costs_none_of_the_finished_work(cli, made, opened):
+    import resource
+
+    Image.fromarray(person(0, PARTNER_S, 2)).save("in/8.bmp")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
+    try:
+        eyeline.correct("in", "out", on_problem=(problems := []).append)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "out/8.bmp: cannot be written" in problems[-1].cause
+    opened.clear()
+    cli("correct", "in", "-o", "out")
+    assert sorted(opened) == ["2.jpg", "8.bmp"] and set(contents("out")) == {*contents(made / "corrected"), "8.bmp"}
+
+
+def test_workers_get_the_options_boxes_and_names_of_the_whole_folder(cli):
+    for name in NAMES[3:6]:
+        Path("in", name).unlink()
+    shutil.copy("in/1.jpg", "in/1.pgm")  # whose overlay would be called 1.pgm.jpg
+    write_video("in/1.mp4", [person(0)] * 2)
+    shutil.copy("in/1.jpg", "in/1.pgm.jpg")
+    Path("b.csv").write_text("source,x0_px,y0_px,x1_px,y1_px\nelsewhere/in/7.jpg,80,80,240,270\n")
+    shared, alone = (cli("track", "in", "--boxes", "b.csv", "--fov", 40, "-q", "--jobs", jobs) for jobs in (2, 1))
+    assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
+    assert shared.stdout.count(",ok,") == 1 and "b.csv: needs a `frame` column for the video in/1.mp4" in shared.stderr
+    assert "1.pgm.jpg: is also another output" in cli("track", "in", "--overlay", "seen", "--jobs", 2).stderr
+
+
 def test_ctrl_c_in_a_program_is_raised_after_the_table_is_written():
     def interrupt(done, _):
         if done == 1 and not tracking.stop.is_set():

@@ -22,7 +22,7 @@ from eyeline.media.source import Files, locate
 from eyeline.media.writer import rgb_writer
 from eyeline.picture import array_plane
 from eyeline.pipelines.batch.job import Job, interrupt_held
-from eyeline.pipelines.batch.share import Clip, StoppedError
+from eyeline.pipelines.batch.share import Clip, SetbackError, StoppedError
 from eyeline.pipelines.batch.spread import Spread
 from eyeline.pipelines.batch.workspace import workspace
 from eyeline.pipelines.corrector import planner_for
@@ -94,7 +94,8 @@ class _Correction:
         try:
             self.write(plan, clip)
         except EyelineError as error:
-            clip.report(error if isinstance(error, InputError) else InputError(printable(clip.path), str(error)))
+            kind = SetbackError if isinstance(error.__cause__, OSError) else InputError
+            clip.report(error if isinstance(error, InputError) else kind(printable(clip.path), str(error)))
             return False
         return True
 

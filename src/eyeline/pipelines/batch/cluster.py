@@ -1,5 +1,6 @@
 """Workers of a Dask cluster."""
 
+import logging
 import pickle
 import time
 from collections.abc import Callable
@@ -72,7 +73,13 @@ class Cluster:
             raise self._lost(f"has had no worker for {WORKERLESS_S:g} s")
 
     def close(self) -> None:
-        self._client.close()
+        # A client that is closed while it looks for a lost scheduler logs a traceback.
+        log = logging.getLogger("distributed.client")
+        log.disabled, was_disabled = True, log.disabled
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
 
     def _lost(self, cause: str) -> EyelineError:
         return EyelineError(f"{self._address}: {cause}; the same command resumes the job")

@@ -65,6 +65,7 @@ class Job(NamedTuple):
                             continue
                         receipt, ahead = ahead, None
                         _discard(stale.get(name), receipt)
+                    space.had_setback |= receipt.had_setback
                     for problem in receipt.problems:
                         run.report(InputError(*(self._as_typed(text, path) for text in problem)))
                     if receipt.camera:

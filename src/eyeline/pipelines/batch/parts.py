@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from secrets import token_hex
 from typing import Any
 
 from eyeline.errors import EyelineError
@@ -34,6 +33,7 @@ class Receipt:
     key: str  # of the input and all else that the result depends on
     problems: list[tuple[str, str]]  # source and cause
     is_whole: bool = True  # not cut short by a stop
+    had_setback: bool = False  # a problem that is not the file's own, such as a full disk
     camera: dict[str, Any] | None = None
     output: str | None = None
     output_stamp: str | None = None
@@ -64,7 +64,7 @@ class Receipt:
 
 class Part:
     def __init__(self, folder: Path) -> None:
-        self._path = folder / f"{token_hex(8)}{SUFFIX}"
+        self._path = folder / f"{os.urandom(8).hex()}{SUFFIX}"
         self._start = self._size = self._checksum = 0
         with self._writing():
             self._file = self._path.open("xb")

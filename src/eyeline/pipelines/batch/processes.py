@@ -66,20 +66,29 @@ class Processes:
             executor.shutdown(kill_workers=True)  # they are idle
 
     def _attempts(self, task: Callable[[], T]) -> T:
-        from loky import ProcessPoolExecutor  # as above
-
         thread = threading.get_ident()
         for _ in range(2):
             if thread not in self._executors:
-                self._executors[thread] = ProcessPoolExecutor(
-                    1, initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD
-                )
+                self._executors[thread] = _executor()
             try:
                 result: T = self._executors[thread].submit(task).result()
                 return result
             except BrokenExecutor:
                 self._executors.pop(thread).shutdown(kill_workers=True)
         raise DiedError
+
+
+def _executor() -> Any:
+    from multiprocessing import resource_tracker
+
+    from loky import ProcessPoolExecutor  # as above
+
+    executor = ProcessPoolExecutor(1, initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD)
+    if sys.platform != "win32":
+        # The worker inherits this thread's mask, so Ctrl-C cannot catch it starting. A tracker's start would lift it.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    return executor
 
 
 def _serve(parent: int) -> None:

@@ -25,6 +25,10 @@ class StoppedError(Exception):
     """Ends the frames of a video that is half done."""
 
 
+class SetbackError(InputError):
+    """A good file whose copy could not be written."""
+
+
 class Item(NamedTuple):
     """One file. Its paths are absolute, since a worker has its own current folder."""
 
@@ -126,8 +130,9 @@ class _ShareRun(Run):
         self.trouble[self.at].append(problem)
 
     def receipt(self, index: int) -> Receipt:
-        item, problems = self._items[index], [(each.source, each.cause) for each in self.trouble.pop(index, ())]
-        return Receipt(str(item.path), item.key, problems, is_whole=self.at > index)
+        item, trouble = self._items[index], self.trouble.pop(index, [])
+        problems, had_setback = [(p.source, p.cause) for p in trouble], any(type(p) is SetbackError for p in trouble)
+        return Receipt(str(item.path), item.key, problems, self.at > index, had_setback)
 
     def _advanced(self, files_done: int, _: int | None) -> None:
         if files_done == self.at:

@@ -91,7 +91,8 @@ def dealt(whole: Share, pool: Processes | Cluster, stop: threading.Event, progre
                     if len(items) > 1:  # find out which it was
                         pending.extendleft(reversed([submitted([item]) for item in items]))
                     else:
-                        yield Receipt(str(items[0].path), items[0].key, [(printable(items[0].path), DIED)])
+                        path, key = items[0].path, items[0].key
+                        yield Receipt(str(path), key, [(printable(path), DIED)], had_setback=True)
         except BaseException:
             whole.permit.unlink(missing_ok=True)  # so that closing does not wait for whole videos
             raise

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from os import fsencode
+from os import fsencode, urandom
 from pathlib import Path
-from secrets import token_hex
 from tempfile import TemporaryDirectory
 
 from eyeline.errors import EyelineError
@@ -24,6 +23,7 @@ class Workspace:
     # Workers go on only while this file exists. It lists the outputs, so that the next run can clear up after a kill.
     permit: Path
     is_finished: bool = False
+    had_setback: bool = False  # so the job will be run again, though it came to its end
 
     def stop_workers(self) -> None:
         self.permit.unlink(missing_ok=True)
@@ -43,7 +43,7 @@ def workspace(table: Path | None, copies: Path | None, outputs: Sequence[Path]) 
         folder = folders[0] if folders else Path(stack.enter_context(TemporaryDirectory(prefix="eyeline-")))
         own = [output.absolute() for output in outputs]
         discard_drafts([*own, *(output for each in folders for output in _revoked(each))])
-        space = Workspace(folder, folder / f"{token_hex(8)}.permit")
+        space = Workspace(folder, folder / f"{urandom(8).hex()}.permit")
         try:
             with _writing(table or copies or folder):
                 space.permit.write_text(json.dumps([str(output) for output in own]))
@@ -51,7 +51,7 @@ def workspace(table: Path | None, copies: Path | None, outputs: Sequence[Path]) 
         finally:
             space.stop_workers()
             discard_drafts(own)  # of workers that died
-            for part in list(folder.glob(f"*{SUFFIX}")) if space.is_finished else ():
+            for part in list(folder.glob(f"*{SUFFIX}")) if space.is_finished and not space.had_setback else ():
                 part.unlink()
 
 
