@@ -41,6 +41,7 @@ class Looks:
     totals: Views
     min_look_s: float = MIN_LOOK_S
     max_gap_s: float = MAX_GAP_S
+    is_counted: bool = True  # in a scene, the totals are of its surfaces instead
     _open: dict[int, _Look] = field(default_factory=dict)
     _viewers: set[int] = field(default_factory=set)
     _last_s: float | None = None
@@ -70,6 +71,13 @@ class Looks:
         """End the looks that are still going on."""
         return [event for face_id in list(self._open) for event in self._end(face_id)]
 
+    def count(self, face_id: int, duration_s: float) -> None:
+        """Add a view to the totals."""
+        self.totals.viewers += face_id not in self._viewers
+        self._viewers.add(face_id)
+        self.totals.views += 1
+        self.totals.viewing_s = round(self.totals.viewing_s + duration_s, 6)
+
     def forget(self, face_id: int) -> None:
         """That face has gone for good, and weeks of faces should not pile up."""
         self._viewers.discard(face_id)
@@ -83,10 +91,8 @@ class Looks:
         if not look.announced:
             return []
         duration_s = round(look.last_s - look.start_s, 6)
-        self.totals.viewers += face_id not in self._viewers
-        self._viewers.add(face_id)
-        self.totals.views += 1
-        self.totals.viewing_s = round(self.totals.viewing_s + duration_s, 6)
+        if self.is_counted:
+            self.count(face_id, duration_s)
         return [Event("end", self.totals.camera, face_id, look.start_s, look.last_s, duration_s)]
 
 

@@ -43,6 +43,7 @@ class Tracks:
 
     def __init__(self, lens: Looks, sizes_m: Mapping[str, tuple[float, float]], memory_s: float) -> None:
         self._lens, self._sizes_m, self._camera = lens, sizes_m, lens.totals.camera
+        lens.is_counted = not sizes_m
         # A face has gone once it cannot get its id back, and all its looks have ended.
         self.gone_s = max(memory_s, lens.max_gap_s + MAX_FRAME_S)
         self._tracks: dict[int, _Track] = {}
@@ -112,6 +113,7 @@ class Tracks:
             if stay.last_s - stay.start_s >= self._lens.min_look_s:
                 track.views += 1
                 track.viewing_s[surface] += stay.last_s - stay.start_s
+                self._lens.count(track.face_id, stay.last_s - stay.start_s)
                 yield Visit("view", *self._span(track, stay.start_s, stay.last_s), surface=surface)
 
     def _visited(self, track: _Track) -> Iterator[Event]:

@@ -19,6 +19,7 @@ from eyeline.measures.regions import Regions, measure_regions
 from eyeline.scene import Scene
 from eyeline.tables.reader import given_table
 from eyeline.tables.sidecar import sidecar_path
+from eyeline.tables.writers import FORMATS
 
 Table: TypeAlias = AnyPath | pd.DataFrame
 Tables: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]
@@ -38,7 +39,7 @@ class Options(TypedDict, total=False):
 def regions(tables: Tables, **options: Unpack[Options]) -> Regions:
     """Dwell, visits, fixations and transitions for each region.
 
-    `tables` is a path or a DataFrame, a list of them, or a dict that names them.
+    `tables` is a file, a folder or a DataFrame, a list of them, or a dict that names them.
     """
     recordings = read_recordings(tables, **options)
     if not any(len(recording.regions) for recording in recordings):
@@ -56,12 +57,23 @@ def named(tables: Tables) -> dict[str, Table]:
     if isinstance(tables, Mapping):
         return {str(name): table for name, table in tables.items()}
     listed = list(tables) if isinstance(tables, Sequence) and not isinstance(tables, str) else [tables]
+    listed = [table for each in listed for table in _within(each)]
     paths = [Path(f"table {n}" if isinstance(each, pd.DataFrame) else each) for n, each in enumerate(listed, 1)]
     if twice := [path for path, count in Counter(path.resolve() for path in paths).items() if count > 1]:
         raise InputError(printable(twice[0]), "is given twice, so its people would count double")
     spellings = [(path.stem, path.name, f"{path.absolute().parent.name}/{path.stem}", path) for path in paths]
     names = next((names for names in zip(*spellings, strict=True) if len(set(names)) == len(names)), ())
     return {printable(name): table for name, table in zip(names, listed, strict=True)}
+
+
+def _within(table: Table) -> list[Table]:
+    """A folder stands for its finished tables."""
+    if isinstance(table, pd.DataFrame) or not Path(table).is_dir():
+        return [table]
+    paths = [path for path in Path(table).glob("[!.]*") if path.suffix.lower() in FORMATS]
+    if not (paths := [path for path in paths if ".partial-" not in path.name]):
+        raise InputError(printable(table), "holds no tables")
+    return [*sorted(paths, key=lambda path: (len(path.name), path.name))]  # p2 before p10
 
 
 def read_recordings(

@@ -38,18 +38,18 @@ class RankedPhoto(NamedTuple):
 
 
 def photos(
-    folder: AnyPath, table: AnyPath | None = None, *, sheet: AnyPath | None = None, **options: Unpack[RunOptions]
+    folder: AnyPath, output: AnyPath | None = None, *, sheet: AnyPath | None = None, **options: Unpack[RunOptions]
 ) -> list[RankedPhoto]:
     """The folder's photos, best first. Writes a table and a contact sheet of the best, if named."""
     files = locate(Path(folder), PHOTO_SUFFIXES - {".gif"})
     if not isinstance(files, Files) or not files.is_folder:
         raise InputError(files.name, "is not a folder")
     run = Run(files, **options)
-    protect(run.inputs, [Path(path) for path in (table, sheet) if path and path != STDOUT])
+    protect(run.inputs, [Path(path) for path in (output, sheet) if path and path != STDOUT])
     ranked: list[RankedPhoto] = []
     best: list[tuple[RankedPhoto, Pixels]] = []
     with ExitStack() as stack:
-        write_table = table and stack.enter_context(table_writer(table, COLUMNS))
+        write_table = output and stack.enter_context(table_writer(output, COLUMNS))
         write_sheet = sheet and stack.enter_context(picture_writer(Path(sheet)))
         for frame, observation in run.frames():
             if frame.index:  # an animation is judged by its first frame

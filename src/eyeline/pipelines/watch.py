@@ -33,7 +33,7 @@ TICK_S = 0.1  # how often silent cameras are noticed
 
 
 def watch(
-    sources: Source | Sequence[Source] | Mapping[str, Source],
+    sources: Source | Sequence[Source] | Mapping[str, Source] = 0,
     *,
     min_look_s: float = MIN_LOOK_S,
     max_gap_s: float = MAX_GAP_S,
@@ -93,7 +93,7 @@ def _located(sources: Source | Sequence[Source] | Mapping[str, Source]) -> dict[
 
 @dataclass
 class Watching:
-    """Iterate it for each `Event` as it happens. `views` counts the looks at the lens that have ended."""
+    """Iterate it for each `Event` as it happens. `views` counts the ended looks at the scene, or else the lens."""
 
     _runs: dict[str, Run]
     _limits_s: tuple[float, float]

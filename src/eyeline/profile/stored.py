@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from eyeline.errors import InputError
 from eyeline.files import AnyPath, drafted
-from eyeline.profile.names import profile_folder, profile_path
+from eyeline.profile.names import profile_folder, profile_names, profile_path
 
 if TYPE_CHECKING:
     from eyeline.profile.calibration import Calibration
@@ -34,7 +34,10 @@ class Profile:
 
     @classmethod
     def load(cls, path: AnyPath) -> Self:
-        path = profile_path(path)
+        name, path = path, profile_path(path)
+        if path != Path(name) and not path.exists():
+            known = ", ".join(profile_names()) or "none yet"
+            raise InputError(name, f"no such file, and no profile has that name; there are {known}")
         try:
             if path.stat().st_size > MAX_MEGABYTES * 1e6:
                 raise InputError(path, f"past the limit of {MAX_MEGABYTES} MB for a profile")
