@@ -163,7 +163,7 @@ def test_the_command_keeps_what_enrolment_stored(cli, tmp_path, photos):
     Profile((1, 2), (0, -9)).save("me.json")
     (tmp_path / "s.csv").write_text("My targets\n\nFile;X px;Y px\ndown.png;700,0;500\nblink.png;5;5\ngone.png;9;9\n")
     result = cli("calibrate", "--from", "s.csv", "--screen", "1920x1080", "-o", "me.json")
-    assert "1 samples of 1 target (1 unread" in result.stdout and "gone.png: no such file" in result.stderr
+    assert "1 sample of 1 target (1 unread" in result.stdout and "gone.png: no such file" in result.stderr
     assert Profile.load("me.json").partner_deg == (0, -9)
     row = eyeline.track_table("down.png", profile="me.json").iloc[0]
     assert (row.screen_x_px, row.screen_y_px) == pytest.approx((700, 500), abs=15)

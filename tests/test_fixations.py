@@ -162,7 +162,7 @@ def test_a_table_without_samples_has_no_events(cli, tmp_path, rows):
         (lambda table: table.assign(time_s=table.time_s * 1000), [], "is `time_s` in seconds?"),
         (lambda table: pd.concat([table, table]), [], "`time_s` starts again"),
         (lambda table: table, ["-o", "./g.csv"], "is also an input"),
-        (lambda table: table, ["--radius", 20], "only the radius method"),
+        (lambda table: table, ["--radius", 20, "--method", "adaptive"], "only the radius method"),
     ],
 )
 def test_bad_input_is_named(cli, tmp_path, spoil, words, cause):

@@ -6,13 +6,13 @@ import click
 
 import eyeline
 from eyeline.cli.job import job
-from eyeline.tables.writers import STDOUT
+from eyeline.cli.words import table_option, wrote
 
 
 @click.command()
 @click.argument("table")
 @click.option("--targets", metavar="TABLE", required=True, help="name,x_m,y_m,z_m, and time_s for one that moves.")
-@click.option("-o", "--output", metavar="TABLE", default=STDOUT, help="[default: standard output]")
+@table_option("Each head's target")
 @job
 def attend(table: str, targets: str, output: str, **_: Any) -> None:
     """Say which known target each far head attends to.
@@ -20,3 +20,4 @@ def attend(table: str, targets: str, output: str, **_: Any) -> None:
     TABLE is from `eyeline track`.
     """
     eyeline.attend(table, targets, output)
+    wrote(output)

@@ -8,13 +8,14 @@ import click
 
 import eyeline
 from eyeline.cli.job import SECONDS, duration_option, job, model_option, profile_option, show_option
+from eyeline.cli.words import table_option, wrote
 from eyeline.errors import EyelineError
 from eyeline.tables.writers import STDOUT
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
-@click.option("-o", "--output", metavar="TABLE", default=STDOUT, help="The ranking.  [default: standard output]")
+@table_option("The ranking")
 @click.option("--sheet", metavar="PICTURE", help="A contact sheet of the best.  [default: TABLE-sheet.jpg, with -o]")
 @model_option
 @job
@@ -26,11 +27,12 @@ def photos(folder: str, output: str, sheet: str | None = None, **options: Any) -
     if output != STDOUT:
         sheet = sheet or f"{Path(output).with_suffix('')}-sheet.jpg"
     eyeline.photos(folder, output, sheet=sheet, **options)
+    wrote(output, sheet)
 
 
 @click.command()
 @click.argument("source", metavar="[INPUT]", default="0")
-@click.option("-o", "--output", metavar="PICTURE", help="[default: eyeline-DATE-TIME.jpg]")
+@click.option("-o", "--output", metavar="PICTURE", help="The photo.  [default: eyeline-DATE-TIME.jpg]")
 @click.option("--people", type=click.IntRange(min=1), metavar="N", help="Wait until this many are in the picture.")
 @click.option("--hold", "hold_s", **SECONDS, help="How long they must all look.  [default: 0.8]")
 @duration_option

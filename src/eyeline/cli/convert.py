@@ -7,6 +7,7 @@ import click
 
 import eyeline
 from eyeline.cli.job import Number, job, screen_option
+from eyeline.cli.words import format_option, wrote
 
 
 def _size_m(_: click.Context, __: click.Parameter, value: str | None) -> tuple[float, float] | None:
@@ -19,9 +20,11 @@ def _size_m(_: click.Context, __: click.Parameter, value: str | None) -> tuple[f
 
 @click.command()
 @click.argument("source", metavar="INPUT")
-@click.option("-o", "--output", metavar="OUT", default="-", help="A table, or a folder.  [default: -, standard output]")
-@click.option("--to", type=click.Choice(["eyeline", "openface", "bids"], False), default="eyeline", show_default=True)
-@click.option("--format", type=click.Choice(["csv", "jsonl", "parquet"], False), help="In place of the name's ending.")
+@click.option(
+    "-o", "--output", metavar="OUT", default="-", help="A table or folder.  [default: CSV on standard output]"
+)
+@click.option("--to", type=click.Choice(["eyeline", "openface", "bids"], False), help="The layout.  [default: eyeline]")
+@format_option
 @screen_option
 @click.option("--screen-size", "screen_m", metavar="WxH", callback=_size_m, help="For BIDS: the screen, in metres.")
 @click.option(
@@ -35,4 +38,5 @@ def convert(source: str, output: str, **options: Any) -> None:
 
     INPUT is a Tobii, EyeLink (ASC), Gazepoint or OpenFace export, one of our own tables, or a folder of them.
     """
-    eyeline.convert(source, output, **options)
+    if eyeline.convert(source, output, **options):
+        wrote(output)

@@ -9,7 +9,8 @@ import click
 
 import eyeline
 from eyeline.cli.batch import batch_options
-from eyeline.cli.job import Command, Number, job, live_job, model_option, profile_option
+from eyeline.cli.job import Command, Number, duration_option, job, live_job, model_option, profile_option
+from eyeline.cli.words import wrote
 
 
 def _faces(_: click.Context, __: click.Parameter, value: str) -> str | list[int]:
@@ -42,13 +43,15 @@ def _correction_options(command: Command) -> Command:
 @click.command()
 @click.argument("source", metavar="INPUT")
 @click.option("-o", "--output", metavar="OUT", required=True, help="The corrected video, photo or folder.")
-@click.option("--compare", is_flag=True, help="Write before and after side by side.")
+@click.option("--compare", is_flag=True, help="Write before and after side by side; --duration cuts it short.")
+@duration_option
 @_correction_options
 @batch_options
 @job
 def correct(source: str, output: str, **options: Any) -> None:
     """Give a video, a photo or a folder its eye contact back."""
     eyeline.correct(source, output, **options)
+    wrote(output, stop=options["stop"])
 
 
 @click.command()
@@ -89,11 +92,15 @@ def camera(source: str, show: bool, preview_only: bool, progress: bool, **option
 def enrol(source: str, output: str, **options: Any) -> None:
     """Measure your own eyes, in twelve seconds, for --profile.
 
+    INPUT is a camera number (0 by default), a stream's URL or a video.
+
     Look at the lens from the first bell, and at your partner's window from the second.
     """
+    from eyeline.profile import profile_path
+
     click.echo("Look at the lens from the first bell, and at your partner's window from the second.", err=True)
     options["progress"] = False  # a moving bar would draw the eyes
     profile = eyeline.enrol(source, output, prompt=lambda text: click.echo(f"\a{text}", err=True), **options)
-    click.echo(
-        "\aWrote {}: your offset is {:.1f}° across and {:.1f}° up.".format(output, *profile.gaze_offset_deg or ())
-    )
+    assert profile.gaze_offset_deg
+    yaw_deg, pitch_deg = profile.gaze_offset_deg
+    click.echo(f"\aWrote {profile_path(output)}: your offset is {yaw_deg:.1f}° across and {pitch_deg:.1f}° up.")

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import Command, Number, duration_option, job
-from eyeline.tables.writers import STDOUT
+from eyeline.cli.job import Command, Number, _device, duration_option, job
+from eyeline.cli.words import counted, db_option, table_option, wrote
 
 
 def identity_options(command: Command) -> Command:
@@ -23,9 +23,7 @@ def identity_options(command: Command) -> Command:
 @click.command()
 @click.argument("probes")
 @click.option("--gallery", required=True, metavar="DIR", help="A folder of photos for each person, named for them.")
-@click.option(
-    "-o", "--output", metavar="TABLE", default=STDOUT, help="A .csv, .parquet or .jsonl file.  [default: -, as CSV]"
-)
+@table_option("The names")
 @click.option(
     "--false-match-rate",
     type=Number(0, 1, min_open=True, max_open=True),
@@ -33,6 +31,7 @@ def identity_options(command: Command) -> Command:
     help="How often a stranger may be given a name.  [default: 0.01]",
 )
 @duration_option
+@_device
 @job
 def identify(**options: Any) -> None:
     """Name the faces in photos and videos from a gallery.
@@ -40,15 +39,14 @@ def identify(**options: Any) -> None:
     PROBES is a photo, a video or a folder.
     """
     faces = [each for each in eyeline.identify(**options) if each.nearest]
-    click.echo(f"Named {sum(bool(each.match) for each in faces):,} of {len(faces):,} faces.", err=True)
+    wrote(options["output"])
+    click.echo(f"Named {sum(bool(each.match) for each in faces):,} of {counted(len(faces), 'face')}.", err=True)
 
 
 @click.command()
 @click.argument("person", required=False, type=click.IntRange(1, 2**31 - 1))
-@click.option("--photo", metavar="FILE", help="In place of PERSON: a photo of them alone.")
-@click.option(
-    "--db", metavar="URL", help="A SQLite file or a postgresql:// URL.  [default: log.db in eyeline's folder]"
-)
+@click.option("--photo", metavar="PHOTO", help="In place of PERSON: a photo of them alone.")
+@db_option
 @job
 def forget(stop: object, on_problem: object, progress: bool, **options: Any) -> None:
     """Erase a person, with all their rows, from the log.
@@ -57,4 +55,4 @@ def forget(stop: object, on_problem: object, progress: bool, **options: Any) -> 
     """
     erased = eyeline.forget(**options)
     people = " and ".join(map(str, erased.people))
-    click.echo(f"{erased.name}: erased person {people}, with {erased.events:,} rows", err=True)
+    click.echo(f"{erased.name}: erased person {people}, with {counted(erased.events, 'row')}", err=True)

@@ -5,12 +5,10 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import SECONDS, Number, job, model_option
-from eyeline.errors import EyelineError
+from eyeline.cli.job import SECONDS, Number, _device, job, model_option
+from eyeline.cli.words import counted, page_option, wrote
 
-_page = click.option(
-    "-o", "--output", metavar="PAGE", default="review.html", show_default=True, help="The page to write."
-)
+_page = page_option("review.html")
 _moments = click.option("--moments", "moments_to", metavar="TABLE", help="Also write the moments as a table.")
 
 
@@ -37,19 +35,18 @@ def _exam(video: str, output: str, **options: Any) -> None:
     if found.fit:
         click.echo(found.fit)
     _wrote(output, len(found.moments))
+    wrote(options.get("moments_to"), options.get("cues_to"))
 
 
 @review.command("fit")
 @click.argument("tables", metavar="CUES...", nargs=-1, required=True)
-def _fit(tables: tuple[str, ...]) -> None:
+@job
+def _fit(tables: tuple[str, ...], **_: object) -> None:
     """Test how well exam cues predict your own labels.
 
     Each of CUES is a table from `review exam --cues`, with its column `cheated` filled in.
     """
-    try:
-        click.echo(eyeline.review.fit(*tables))
-    except EyelineError as error:
-        raise click.ClickException(str(error)) from error
+    click.echo(eyeline.review.fit(*tables))
 
 
 @review.command("swap")
@@ -58,6 +55,7 @@ def _fit(tables: tuple[str, ...]) -> None:
 @_moments
 @click.option("--reference", "references", metavar="PHOTO", multiple=True, help="The real person: photos or a folder.")
 @click.option("--head-pose", is_flag=True, help="Take out the changes that head pose explains.")
+@_device
 @job
 def _swap(video: str, output: str, **options: Any) -> None:
     """Where a face stops looking like itself, or like reference photos."""
@@ -66,7 +64,8 @@ def _swap(video: str, output: str, **options: Any) -> None:
         click.echo(f"Wrote {output}: no face could be read often enough to compare")
     else:
         _wrote(output, len(found.moments))
+    wrote(options.get("moments_to"))
 
 
 def _wrote(page: str, count: int) -> None:
-    click.echo(f"Wrote {page}: {count or 'no'} moment{'s' * (count != 1)} to look at")
+    click.echo(f"Wrote {page}: {counted(count, 'moment') if count else 'no moments'} to look at")

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import _camera, _fov, depth_options, job
+from eyeline.cli.job import _camera, _device, _fov, depth_options, job
+from eyeline.cli.words import wrote
 
 
 @click.command()
@@ -16,11 +17,12 @@ from eyeline.cli.job import _camera, _fov, depth_options, job
 @depth_options
 @_fov
 @_camera
+@_device
 @job
 def scan(source: str, output: str, **options: Any) -> None:
     """Make a 3D model of a head, and a preview picture.
 
     INPUT is one photo, a folder of photos with --lights, or an RGB-D or stereo recording of a turning head.
     """
-    solid = eyeline.scan(source, output, **options)
-    click.echo(f"Wrote {output} ({len(solid.triangles):,} triangles) and {output}.png")
+    eyeline.scan(source, output, **options)
+    wrote(output, f"{output}.png")

@@ -7,6 +7,7 @@ import click
 
 import eyeline
 from eyeline.cli.job import duration_option, job, tracking_options
+from eyeline.cli.words import counted, wrote
 
 if TYPE_CHECKING:
     from eyeline.profile import Profile
@@ -23,10 +24,10 @@ def scene(path: str, template: str | None = None, output: str | None = None, **_
     """Check and draw a scene file, or start one from a template."""
     if template:
         eyeline.new_scene(template, path)
-        click.echo(f"Wrote {path}")
+        wrote(path)
     output = output or f"{Path(path).with_suffix('')}-plan.png"
     eyeline.draw_scene(path, output)
-    click.echo(f"Wrote {output}")
+    wrote(output)
 
 
 @click.command()
@@ -41,7 +42,7 @@ def scene(path: str, template: str | None = None, output: str | None = None, **_
 def calibrate(output: str, clicks: bool, source: str | None = None, **options: Any) -> None:
     """Fit a person to a screen or a shelf, for --profile.
 
-    INPUT is a camera number (0 by default) or a stream's URL.
+    INPUT is a camera number (0 by default), a stream's URL or a video.
     """
     if clicks + ("samples" in options) + ("targets" in options) > 1 or (source and "samples" in options):
         raise click.UsageError("choose one source of targets: a camera with --targets or --clicks, or --from")
@@ -61,9 +62,9 @@ def _tell(output: str, profile: "Profile") -> None:
 
     assert profile.calibration
     path, found = profile_path(output), profile.calibration.accuracy
+    left_out = f" ({found.unread} unread and {found.stray} stray were left out)" * bool(found.unread or found.stray)
     click.echo(
-        f"Wrote {path}, from {found.samples} samples of {found.targets} target{'s' * (found.targets > 1)} "
-        f"({found.unread} unread and {found.stray} stray samples were left out)."
+        f"Wrote {path}, from {counted(found.samples, 'sample')} of {counted(found.targets, 'target')}{left_out}."
     )
     if found.median_deg is not None:
         pixels = "" if found.median_px is None else f" and {found.median_px:.0f} px"

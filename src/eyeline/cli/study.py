@@ -7,6 +7,7 @@ import click
 
 import eyeline
 from eyeline.cli.job import job, live_job, screen_option
+from eyeline.cli.studio import serving_options
 
 _folder = click.argument("folder", metavar="DIR")
 _gaze = click.option("--gaze", metavar="EXPORTS", help="Another tracker's export, or a folder of them.")
@@ -35,13 +36,12 @@ def _new(folder: str, **options: Any) -> None:
 @study.command("run")
 @_folder
 @click.argument("source", metavar="[INPUT]", required=False)
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="On 127.0.0.1.  [default: 8717]")
-@click.option("--browser/--no-browser", default=True, help="Open it in the browser.  [default: browser]")
+@serving_options
 @live_job
 def _run(folder: str, progress: bool, on_problem: object, **options: Any) -> None:
     """Open the studio, to run participants.
 
-    INPUT is a camera's number or a stream's URL, if it is not the first camera.
+    INPUT is a camera number (0 by default), a stream's URL or a video.
     """
     eyeline.serve(study=folder, on_ready=lambda url: click.echo(f"The study is at {url} until Ctrl-C."), **options)
 

@@ -10,12 +10,13 @@ import eyeline
 from eyeline.cli.batch import batch_options
 from eyeline.cli.identity import identity_options
 from eyeline.cli.job import SECONDS, depth_options, duration_option, job, show_option, tracking_options
+from eyeline.cli.words import format_option, logging_option, table_option, wrote
 
 
 @click.command()
 @click.argument("source", metavar="INPUT")
-@click.option("-o", "--output", metavar="TABLE", help="A .csv, .parquet or .jsonl file.  [default: -, standard output]")
-@click.option("--format", type=click.Choice(["csv", "jsonl", "parquet"], False), help="In place of the name's ending.")
+@table_option("The table", "CSV on standard output, if nothing else is asked for", None)
+@format_option
 @click.option("--overlay", metavar="OUT", help="Write an annotated video, photo or folder.")
 @show_option
 @click.option("--lsl", is_flag=False, flag_value="eyeline", metavar="[NAME]", help="Send to Lab Streaming Layer.")
@@ -29,13 +30,7 @@ from eyeline.cli.job import SECONDS, depth_options, duration_option, job, show_o
 @tracking_options
 @depth_options
 @identity_options
-@click.option(
-    "--db",
-    is_flag=False,
-    flag_value="",
-    metavar="[URL]",
-    help="With --identity: keep templates in this log, and share its numbers.  [alone: log.db in eyeline's folder]",
-)
+@logging_option("With --identity: keep templates in a log, and share its numbers.")
 @click.option("--boxes", metavar="TABLE", help="Faces from your own detector: source,frame,x0_px,y0_px,x1_px,y1_px.")
 @click.option("--smooth/--no-smooth", default=True, help="Steady the angles over time.  [default: smooth]")
 @duration_option
@@ -63,6 +58,7 @@ def track(
     eyeline.track(source, db=db or db is not None, **options).save(
         table, format=format, overlay=overlay, show=show, lsl=lsl, opentrack=opentrack, jobs=jobs, cluster=cluster
     )
+    wrote(table, overlay, stop=options["stop"])
 
 
 @click.command()
@@ -70,8 +66,7 @@ def track(
 @job
 def demo(output: str, **options: Any) -> None:
     """Track the bundled sample into a table and an annotated video."""
-    for path in eyeline.demo(output, **options):
-        click.echo(f"Wrote {path}")
+    wrote(*eyeline.demo(output, **options))
 
 
 @click.command()

@@ -9,7 +9,19 @@ import click
 
 import eyeline
 from eyeline.cli.identity import identity_options
-from eyeline.cli.job import SECONDS, Command, Number, duration_option, job, live_job, model_option, profile_option
+from eyeline.cli.job import (
+    SECONDS,
+    Command,
+    Number,
+    _camera,
+    _fov,
+    duration_option,
+    job,
+    live_job,
+    model_option,
+    profile_option,
+)
+from eyeline.cli.words import counted, db_option, logging_option, table_option, wrote
 from eyeline.files import protect
 from eyeline.tables.writers import STDOUT, Columns, Name, table_writer
 
@@ -42,29 +54,25 @@ def period_options(command: Command) -> Command:
 
 @click.command()
 @click.argument("sources", metavar="[INPUT]...", nargs=-1)
-@click.option("--name", "names", multiple=True, help="What to call an input; give one for each, in order.")
-@click.option("--scene", "scenes", multiple=True, metavar="FILE", help="A scene for all the inputs, or one for each.")
 @click.option(
-    "-o", "--output", metavar="TABLE", default=STDOUT, help="The events.  [default: JSON lines on standard output]"
+    "--name", "names", multiple=True, metavar="NAME", help="What to call an input; give one for each, in order."
 )
+@click.option("--scene", "scenes", multiple=True, metavar="FILE", help="A scene for all the inputs, or one for each.")
+@table_option("The events", "JSON lines on standard output")
 @click.option("--summary", metavar="TABLE", help="Write each camera's views and viewing time.")
 @click.option(
     "--run", "command", metavar="COMMAND", help="Run this for each event, with EYELINE_* set and JSON on its input."
 )
-@click.option(
-    "--db",
-    is_flag=False,
-    flag_value="",
-    metavar="[URL]",
-    help="Log to a SQLite file or a postgresql:// URL.  [alone: log.db in eyeline's folder]",
-)
+@logging_option("Keep the events in a log.")
 @click.option("--computer", metavar="NAME", help="This computer's name in the log.  [default: its host name]")
 @click.option("--keep-days", **DAYS, help="Expire this computer's older rows, each hour.  [default: keep all]")
-@click.option("--start", metavar="TIME", help="When the recordings began, for the log.  [default: now]")
+@click.option("--start", metavar="TIME", help="When the recordings began, as 2026-03-14T09:30.  [default: now]")
 @click.option("--min-look", "min_look_s", **SECONDS, help="A shorter glance is not a look.  [default: 0.3]")
 @click.option("--max-gap", "max_gap_s", **SECONDS, help="A shorter break does not end a look.  [default: 0.7]")
 @identity_options
 @duration_option
+@_fov
+@_camera
 @profile_option
 @model_option
 @live_job
@@ -111,26 +119,27 @@ def watch(
                 run(event)
         if write_views:
             write_views([(*astuple(views)[:-1], *views.facing.values()) for views in watching.views])
+    wrote(output, summary)
     for views in watching.views:
-        click.echo(
-            f"{views.camera}: {views.views} views, {views.viewing_s:.1f} s, by {views.viewers} of {views.faces} faces",
-            err=True,
-        )
+        viewers = f"{views.viewers:,} of {counted(views.faces, 'face')}"
+        click.echo(f"{views.camera}: {counted(views.views, 'view')}, {views.viewing_s:.1f} s, by {viewers}", err=True)
 
 
 @click.command()
-@click.argument("db", metavar="[URL]", required=False)
-@click.option("-o", "--output", metavar="TABLE", help="Export the events to a .csv, .parquet or .jsonl file, or -.")
+@click.argument("address", metavar="[LOG]", required=False)
+@table_option("Export the events", "only count them", None)
+@db_option
 @period_options
 @click.option("--keep-days", **DAYS, help="Then expire every computer's older rows.")
 @job
-def log(stop: object, on_problem: object, **options: Any) -> None:
+def log(stop: object, on_problem: object, address: str | None = None, **options: Any) -> None:
     """Export or expire what `watch --db` has logged.
 
-    URL is a SQLite file or a postgresql:// URL; by default, log.db in eyeline's folder.
+    LOG is the same as --db.
     """
-    from eyeline.pipelines import log as logs  # loads SQLAlchemy
-
-    logged = logs.log(**options)
-    expired = f", after {logged.expired:,} rows expired" if "keep_days" in options else ""
-    click.echo(f"{logged.name}: {logged.events:,} events{expired}", err=True)
+    if address and options.setdefault("db", address) != address:
+        raise click.UsageError("give one log")
+    logged = eyeline.log(**options)
+    wrote(options.get("output"))
+    expired = f", after {counted(logged.expired, 'row')} expired" if "keep_days" in options else ""
+    click.echo(f"{logged.name}: {counted(logged.events, 'event')}{expired}", err=True)

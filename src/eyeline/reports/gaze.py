@@ -28,8 +28,8 @@ def gaze_page(
     quality: pd.DataFrame,
     stimulus: Stimulus | None,
 ) -> str:
-    is_crowd = any(each.has_faces and len(each.people) >= MIN_CROWD for each in recordings)
-    is_crowd &= bool(audience.people["attention_s"].notna().any())
+    has_many = any(each.has_faces and len(each.people) >= MIN_CROWD for each in recordings)
+    is_crowd = has_many and bool(audience.people["attention_s"].notna().any())
     facing = Counter(way for each in recordings for way in each.people.get("facing", ()))
     return render(
         "gaze.html",
@@ -42,7 +42,7 @@ def gaze_page(
         surfaces=gaze_maps.surfaces(recordings, stimulus),
         regions=gaze_tables.regions(regions),
         audience=gaze_tables.audience(audience) if is_crowd else None,
-        facing=gaze_tables.facing(facing) if facing.total() >= MIN_CROWD else None,
+        facing=gaze_tables.facing(facing) if has_many else None,
         contact=gaze_tables.contact(contact),
         directions=gaze_maps.directions(recordings),
         timeline=gaze_timelines.people(recordings, regions),

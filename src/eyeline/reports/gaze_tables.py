@@ -91,8 +91,12 @@ def contact(people: pd.DataFrame) -> Markup | None:
         return None
     people = people.sort_values(["present_s", "contact_share"], ascending=False, kind="stable")
     people["source"] = people["source"].str.replace(r".*[/\\]", "", regex=True)
+    counts = {
+        "recording": people["recording"].nunique(),
+        "source": people.groupby("recording")["source"].nunique().max(),
+    }
     columns = {
-        **{key: Column(key.title()) for key in ("recording", "source") if people[key].nunique() > 1},
+        **{key: Column(key.title()) for key, number in counts.items() if number > 1},
         "face_id": Column("Face"),
         "present_s": Column("In view", duration),
         "contact_share": Column("Eye contact", percent, bar=True),
