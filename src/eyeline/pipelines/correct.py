@@ -49,8 +49,8 @@ def correct(
     `faces` is "main", "all", or the ids that `track` gives. `compare` writes before and after side by side.
     A folder resumes where it stopped, and is shared among `jobs` processes, or the Dask scheduler at `cluster`.
     """
-    if options.get("duration_s"):
-        raise EyelineError("`correct` keeps every frame, and takes no duration")
+    if options.get("duration_s") and not compare:
+        raise EyelineError("a corrected copy keeps every frame; only --compare takes a duration")
     files = locate(source, skip=Path(output))
     if not isinstance(files, Files):
         raise InputError(files.name, "is live; `eyeline camera` corrects cameras and streams")
