@@ -3,8 +3,6 @@
 python -m benchmarks.convert
 """
 
-import os
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -14,16 +12,9 @@ import numpy as np
 import pyarrow
 import pyarrow.csv
 
-from benchmarks.report import EYELINE, show
+from benchmarks.report import EYELINE, cost, show
 
 READ = "from eyeline.tables.reader import read_table as r; r('{}', dict(time_s=float, x_px=float, y_px=float))"
-
-
-def cost(*command: object) -> dict[str, float]:
-    _, status, usage = os.wait4(subprocess.Popen(list(map(str, command))).pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return {"CPU s": usage.ru_utime + usage.ru_stime, "peak MB": usage.ru_maxrss / 1024}
 
 
 def _write(path: Path, head: str, count: int, mark: bytes) -> None:

@@ -4,7 +4,6 @@ python -m benchmarks.exam DATA [--keep DIR]
 """
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +18,12 @@ from benchmarks.report import data_argument, show
 from eyeline.arrays import Pixels
 from eyeline.geometry.angles import direction
 from eyeline.geometry.planar import Window
-from eyeline.media.frame import Frame
-from eyeline.media.writer import video_writer
-from eyeline.photo import read_photo
+from eyeline.photo import read_rgb
 from eyeline.picture import ArrayPicture
 from eyeline.pipelines import review
 from eyeline.pipelines.review_frames import Footage
 from eyeline.reviews import brows
+from training.clips import write_clip
 from training.render.portrait import Portrait, Pose
 
 RATE, SIZE_PX, CORNER_PX = 5, (640, 400), 150
@@ -85,18 +83,15 @@ def spliced(parts: Script, seated: Iterator[Pixels], room: Pixels) -> Iterator[P
             yield frame
 
 
-def film(path: Path, parts: Script, frames: Iterable[Pixels], visitor: Iterator[Pixels], seed: int) -> Path:
+def filmed(parts: Script, frames: Iterable[Pixels], visitor: Iterator[Pixels], seed: int) -> Iterator[Pixels]:
     """Add the visitor, a camera that wobbles, changing light and noise."""
     rng, kinds = np.random.default_rng(seed), [kind for kind, count in parts for _ in range(count)]
     noises = rng.normal(0, 4, (7, *SIZE_PX[::-1], 3)).astype(np.float32)
-    with video_writer(path) as write:
-        for index, (kind, frame) in enumerate(zip(kinds, frames, strict=True)):
-            if kind == "second_face":
-                frame[60 : 60 + CORNER_PX, -CORNER_PX:] = next(visitor)
-            frame = cv2.warpAffine(frame, np.column_stack([np.eye(2), rng.normal(0, 0.6, 2)]), SIZE_PX)
-            rgb = np.uint8(np.clip(frame * np.float32(0.9 + 0.1 * np.sin(index / 40)) + noises[index % 7], 0, 255))
-            write(rgb, Frame("", index, ArrayPicture(rgb), index, Fraction(1, RATE), 1))
-    return path
+    for index, (kind, frame) in enumerate(zip(kinds, frames, strict=True)):
+        if kind == "second_face":
+            frame[60 : 60 + CORNER_PX, -CORNER_PX:] = next(visitor)
+        frame = cv2.warpAffine(frame, np.column_stack([np.eye(2), rng.normal(0, 0.6, 2)]), SIZE_PX)
+        yield np.uint8(np.clip(frame * np.float32(0.9 + 0.1 * np.sin(index / 40)) + noises[index % 7], 0, 255))
 
 
 def judged(parts: Script, moments: pd.DataFrame) -> Iterator[dict[str, object]]:
@@ -114,7 +109,7 @@ def judged(parts: Script, moments: pd.DataFrame) -> Iterator[dict[str, object]]:
 
 
 def events(data: Path, folder: Path) -> None:
-    photos = [read_photo(path).picture.rgb() for path in sorted((data / "portraits").rglob("*.jpg"))[::37]]
+    photos = [read_rgb(path) for path in sorted((data / "portraits").rglob("*.jpg"))[::37]]
     for title, count in (("Rendered people", 6), ("Real clips, spliced", len(SEATED))):
         rows, frames = [], 0
         for seed in range(count):
@@ -131,7 +126,7 @@ def events(data: Path, folder: Path) -> None:
                 parts = script(["absent", "second_face"] * 2, rng)
                 scenes = spliced(parts, heads(data / "video" / SEATED[seed], 320), room)
             visitor = heads(data / "video" / VISITORS[seed % len(VISITORS)], CORNER_PX)
-            video = film(folder / f"{title[:4].lower()}-{seed}.mp4", parts, scenes, visitor, seed)
+            video = write_clip(folder / f"{title[:4].lower()}-{seed}.mp4", filmed(parts, scenes, visitor, seed), RATE)
             rows += judged(parts, review.exam(video, video.with_suffix(".html")).moments)
             frames += sum(length for _, length in parts)
         sums = (

@@ -6,7 +6,6 @@ photo at the lens are then pasted in.
 
 import cv2
 import numpy as np
-from scipy.ndimage import median_filter
 from skimage.feature import hog
 from sklearn.svm import SVC
 
@@ -32,10 +31,6 @@ class PartnerGate:
 
     def __call__(self, samples: Floats) -> Floats:
         return self._classify.predict(samples)
-
-    def through_time(self, samples: Floats) -> Floats:
-        """The majority of each five frames."""
-        return median_filter(self(samples), 5, mode="nearest")
 
 
 def pasted(image: Pixels, points_px: Floats, reference: Pixels, reference_px: Floats) -> Pixels:

@@ -10,6 +10,7 @@ import click
 import numpy as np
 import pandas as pd
 from scipy import io, signal
+from sklearn.metrics import cohen_kappa_score as kappa
 
 from benchmarks.report import data_argument, show
 from eyeline.arrays import Flags, Floats
@@ -104,11 +105,6 @@ def peer(time_s: Floats, points_px: Floats, name: str) -> Flags:
         found = pm.events.idt(points_deg, **options)
     onsets, offsets = (found.frame[end].to_numpy().astype(int) for end in ("onset", "offset"))
     return covered(onsets, offsets + 1, len(time_s))
-
-
-def kappa(a: Flags, b: Flags) -> float:
-    chance = a.mean() * b.mean() + (1 - a.mean()) * (1 - b.mean())
-    return float(((a == b).mean() - chance) / (1 - chance))
 
 
 def agreement(find: Callable[[Floats, Floats], Flags], recordings: list[Recording]) -> float:

@@ -3,10 +3,8 @@
 python -m benchmarks.identity DATA [accuracy] [threshold] [speed]
 """
 
-import resource
 import shutil
 import subprocess
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +15,7 @@ from PIL import Image
 from scipy.stats import norm
 
 import eyeline
-from benchmarks.report import EYELINE, data_argument, show
+from benchmarks.report import EYELINE, cost, data_argument, show
 from benchmarks.side_light import side_lit
 from eyeline.arrays import Floats
 from eyeline.identity.matching import threshold
@@ -107,9 +105,8 @@ def thresholds(data: Path, scratch: Path, sets: tuple[str, ...] = ("london", "or
 
 def speed(data: Path, scratch: Path, repeats: int = 5) -> None:
     def timed(clip: str, *options: str) -> tuple[float, float]:
-        start_s, cpu_s = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([*EYELINE, "track", "-q", data / "video" / clip, "-o", scratch / "t.csv", *options], check=True)
-        return time.perf_counter() - start_s, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu_s
+        spent = cost(*EYELINE, "track", "-q", data / "video" / clip, "-o", scratch / "t.csv", *options)
+        return spent["wall s"], spent["CPU s"]
 
     table = {}
     for clip in CLIPS:

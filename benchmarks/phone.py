@@ -13,13 +13,11 @@ import pandas as pd
 from scipy.spatial.transform import Rotation
 
 import eyeline
-from benchmarks.rendered import filmed, people
+from benchmarks.rendered import calibration, filmed, people
 from benchmarks.report import data_argument, show
 from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.angles import camera_from_view, euler_deg, rotation
 from eyeline.geometry.camera import Camera
-from eyeline.pipelines.calibrate import calibrator_for
-from eyeline.surfaces.routine import routine
 from training.render.portrait import Portrait, Pose
 
 SCENE = eyeline.Scene.template("phone")
@@ -70,27 +68,21 @@ def frame_at(
 
 def calibrated(person: Portrait, rng: np.random.Generator) -> eyeline.Profile | None:
     """The dots of `eyeline calibrate`, in a fairly steady hand."""
-    tracker, holding = eyeline.Tracker(scene=SCENE), hand(0.3, rng)
-    calibrator = calibrator_for(tracker.settings)
-    for number, step in enumerate(routine(calibrator.stage)):
-        # At the last dot, the hint is to turn and nod the head.
-        for turn in np.arange(0, 1, 1 / 8 if step.hint else 1 / 2):
-            time_s, nod = 1.6 * number + turn * step.measure_s, (np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn), 0)
-            head_deg = HEAD_DEG + np.multiply(nod, NOD_DEG if step.hint else 0)
-            frame = frame_at(person, holding, time_s, np.array(step.mark.share), rng, head_deg)
-            calibrator.add(tracker.update(frame, time_s), step.mark)
+    holding = hand(0.3, rng)
+
+    def nodding(share: Floats, time_s: float, nod: complex) -> Pixels:
+        return frame_at(person, holding, time_s, share, rng, HEAD_DEG + NOD_DEG * np.array([nod.real, nod.imag, 0]))
+
     try:
-        return calibrator.profile()
+        return calibration(SCENE, nodding)
     except eyeline.EyelineError as error:
         click.echo(f"A calibration was refused, and its person is measured without one: {error}")
         return None
 
 
 def errors_px(person: Portrait, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
-    profiles, shares = (
-        {"no calibration": None, "calibrated": calibrated(person, rng)},
-        rng.uniform(0.05, 0.95, (TARGETS, 2)),
-    )
+    profiles = {"no calibration": None, "calibrated": calibrated(person, rng)}
+    shares = rng.uniform(0.05, 0.95, (TARGETS, 2))
     for grip, strength in {"still": 0, "shaking and tilting": 1}.items():
         trackers = {name: eyeline.Tracker(scene=SCENE, profile=profile) for name, profile in profiles.items()}
         holding = hand(strength, rng)

@@ -12,15 +12,13 @@ import numpy as np
 import pandas as pd
 
 import eyeline
-from benchmarks.rendered import filmed, people
+from benchmarks.rendered import calibration, filmed, people
 from benchmarks.report import data_argument, show
-from eyeline.arrays import Pixels
+from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.camera import Camera
-from eyeline.pipelines.calibrate import calibrator_for
 from eyeline.pointing.control import Control
 from eyeline.pointing.monitors import Area, Monitors, Screen
 from eyeline.pointing.steering import FINE_GAIN, MAIN_DEG, Mode
-from eyeline.surfaces.routine import routine
 from training.render.portrait import Portrait, Pose
 
 SCENE = eyeline.Scene.template("laptop")
@@ -42,14 +40,10 @@ def picture(person: Portrait, look: complex, head_deg: complex, rng: np.random.G
 
 
 def calibrated(person: Portrait, rng: np.random.Generator) -> eyeline.Profile:
-    tracker = eyeline.Tracker(scene=SCENE)
-    calibrator = calibrator_for(tracker.settings)
-    for number, step in enumerate(routine(calibrator.stage)):
-        for turn in np.arange(0, 1, 1 / 8 if step.hint else 1 / 2):
-            head_deg = REST_DEG + (10 * np.exp(2j * np.pi * turn) if step.hint else 0)
-            frame = picture(person, complex(*np.multiply(step.mark.share, SCREEN.pixels)), head_deg, rng)
-            calibrator.add(tracker.update(frame, 1.6 * number + turn * step.measure_s), step.mark)
-    return calibrator.profile()
+    def nodding(share: Floats, _: float, nod: complex) -> Pixels:
+        return picture(person, complex(*share * SCREEN.pixels), REST_DEG + 10 * nod, rng)
+
+    return calibration(SCENE, nodding)
 
 
 class Sitting:

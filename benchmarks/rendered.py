@@ -1,6 +1,6 @@
-"""What the benchmarks on rendered people share: who they are, and the camera's picture of them."""
+"""What the benchmarks on rendered people share: who they are, the camera's picture of them, and their calibration."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -10,8 +10,11 @@ import numpy as np
 from PIL import Image
 from skimage.data import astronaut
 
-from eyeline.arrays import Pixels
+import eyeline
+from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.camera import Camera
+from eyeline.pipelines.calibrate import calibrator_for
+from eyeline.surfaces.routine import routine
 from training.render.portrait import Portrait, Pose
 
 # None of them is among the people that the gaze network learnt from. Each looks at the lens, or near it.
@@ -35,6 +38,20 @@ def filmed(camera: Camera, cast: Iterable[tuple[Portrait, Pose]], rng: np.random
         person.draw(frame, camera, pose)
     noise = _noise(frame.shape)[rng.integers(camera.height_px) :][: camera.height_px]
     return cv2.add(frame, noise, dtype=cv2.CV_8U)
+
+
+def calibration(scene: eyeline.Scene, frame_at: Callable[[Floats, float, complex], Pixels]) -> eyeline.Profile:
+    """Go through the dots of `eyeline calibrate`.
+
+    `frame_at` takes the dot, the time, and the head's nod. That is 0, but at the last dot it goes round a unit circle.
+    """
+    tracker = eyeline.Tracker(scene=scene)
+    calibrator = calibrator_for(tracker.settings)
+    for number, step in enumerate(routine(calibrator.stage)):
+        for turn in np.arange(0, 1, 1 / 8 if step.hint else 1 / 2):
+            time_s, nod = 1.6 * number + turn * step.measure_s, np.exp(2j * np.pi * turn) if step.hint else 0j
+            calibrator.add(tracker.update(frame_at(np.array(step.mark.share), time_s, nod), time_s), step.mark)
+    return calibrator.profile()
 
 
 @cache

@@ -1,7 +1,9 @@
 """What the benchmarks share: their arguments, running the real command, and printing."""
 
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from eyeline.arrays import Floats
-from eyeline.geometry.angles import direction
+from eyeline.geometry.angles import directions
 from eyeline.geometry.planar import Box
 
 EYELINE = [sys.executable, "-m", "eyeline"]
@@ -28,6 +30,20 @@ def tracked(source: Path, *options: object) -> pd.DataFrame:
         return pd.read_parquet(table)
 
 
+def cost(*command: object) -> dict[str, float]:
+    """What one process takes. Its peak memory starts at that of the process that calls this."""
+    start_s = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise click.ClickException(f"failed: {command}")
+    return {
+        "wall s": time.perf_counter() - start_s,
+        "CPU s": usage.ru_utime + usage.ru_stime,
+        "peak MB": usage.ru_maxrss / 1024,
+    }
+
+
 def matched(table: pd.DataFrame, sources: list[Path], boxes: Floats) -> pd.DataFrame:
     """For each labelled box, the row that overlaps it best, or an empty row."""
     by_source, picks = dict(list(table.dropna(subset="face_id").groupby("source"))), []
@@ -40,8 +56,8 @@ def matched(table: pd.DataFrame, sources: list[Path], boxes: Floats) -> pd.DataF
 
 def apart_deg(a_deg: Floats, b_deg: Floats) -> Floats:
     """The angles between two lists of (yaw, pitch)."""
-    pairs = zip(np.asarray(a_deg, float), np.asarray(b_deg, float), strict=True)
-    return np.degrees(np.arccos(np.clip([direction(*a) @ direction(*b) for a, b in pairs], -1, 1)))
+    a, b = (directions(np.asarray(each, float)) for each in (a_deg, b_deg))
+    return np.degrees(np.arccos((a * b).sum(axis=1).clip(-1, 1)))
 
 
 def show(title: str, rows: dict[object, dict[str, float]], digits: int = 2) -> None:

@@ -3,9 +3,6 @@
 python -m benchmarks.report_speed [--hours 10]
 """
 
-import os
-import subprocess
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +10,7 @@ import click
 import numpy as np
 import pandas as pd
 
-from benchmarks.report import EYELINE, show
+from benchmarks.report import EYELINE, cost, show
 from eyeline import Scene
 from eyeline.measures.intervals import difference, mean_time, share
 from eyeline.tables.track import COLUMNS
@@ -32,16 +29,10 @@ def timed(table: pd.DataFrame, scene: Scene | None) -> dict[str, float]:
         table.round(4).to_csv(Path(scratch, "t.csv"), index=False)
         if scene:
             scene.save(Path(scratch, "s.toml"))
-        start_s = time.perf_counter()
-        command = [*EYELINE, "report", "t.csv", *(["--scene", "s.toml"] if scene else [])]
-        with subprocess.Popen(command, cwd=scratch, stdout=subprocess.DEVNULL) as process:
-            usage = os.wait4(process.pid, 0)[2]
-        return {
-            "rows": len(table),
-            "wall s": time.perf_counter() - start_s,
-            "CPU s": usage.ru_utime + usage.ru_stime,
-            "page kB": Path(scratch, "report.html").stat().st_size / 1e3,
-        }
+        page, options = Path(scratch, "report.html"), ["--scene", Path(scratch, "s.toml")] if scene else []
+        spent = cost(*EYELINE, "report", Path(scratch, "t.csv"), "-o", page, *options)
+        del spent["peak MB"]  # it would count this process's tables
+        return {"rows": len(table), **spent, "page kB": page.stat().st_size / 1e3}
 
 
 def coverage(people: int, trials: int = 4000) -> dict[str, float]:

@@ -76,10 +76,8 @@ def scans(sitting: Sitting, rng: Generator) -> Iterator[tuple[str, Relief, Relie
 
 def sittings(paths: list[Path], relief: float = 1.0) -> Iterator[tuple[Sitting, Generator]]:
     for path in paths:
-        rgb, rng = (
-            cv2.resize(read_rgb(path), (540, 540), interpolation=cv2.INTER_AREA),
-            np.random.default_rng(int(path.stem[:3])),
-        )
+        rgb = cv2.resize(read_rgb(path), (540, 540), interpolation=cv2.INTER_AREA)
+        rng = np.random.default_rng(int(path.stem[:3]))
         yield Sitting.of(rgb, Search(takes_rough=False).in_photo(ArrayPicture(rgb))[0].points_px, rng, relief), rng
 
 

@@ -5,7 +5,6 @@ python -m benchmarks.swap DATA [--keep DIR]
 
 from collections.abc import Iterator
 from contextlib import closing
-from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -22,12 +21,10 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.report import data_argument, show
 from eyeline.arrays import Floats, Pixels
 from eyeline.geometry.planar import Window
-from eyeline.media.frame import Frame
-from eyeline.media.writer import video_writer
-from eyeline.picture import ArrayPicture
 from eyeline.pipelines import review
 from eyeline.pipelines.review_frames import Footage
 from eyeline.reviews import swap
+from training.clips import write_clip
 
 # The limit on change was chosen on the first group. Nobody gives a face to the other group, or takes one from it.
 PEOPLE = {
@@ -98,9 +95,7 @@ def make(data: Path, folder: Path) -> None:
             (home := folder / group / Path(name).stem).mkdir(parents=True)
             Image.fromarray(reference.rgb).save(home / "reference.png")  # a frame that is in none of the clips
             for method, kind, images in clips(own, [people[index - 1], people[index - 2]]):
-                with video_writer(home / f"{method}-{kind}.mp4") as write:
-                    for number, rgb in enumerate(images):
-                        write(rgb, Frame("", number, ArrayPicture(rgb), number, Fraction(1, 5), 1))
+                write_clip(home / f"{method}-{kind}.mp4", images, 5)
 
 
 def score(path: Path) -> dict[str, object]:

@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from tqdm import tqdm
@@ -16,10 +15,10 @@ from eyeline.arrays import Floats
 from eyeline.faces.search import PHOTO_TILE_PX, Search
 from eyeline.geometry.landmarks import CANONICAL_FACE, EYE_CORNERS
 from eyeline.geometry.rigid import fit_similarity
+from eyeline.photo import read_rgb
 from eyeline.picture import ArrayPicture
+from eyeline.records import EYES_APART_M
 
-# The mean distance between adults' pupils sets the scale.
-EYES_APART_M = 0.063
 # The mesh's lids and eye corners follow the gaze, and everything below the nose follows the jaw.
 EYE_RADIUS_M = 0.019
 NOSE_BASE = 2
@@ -27,7 +26,7 @@ MIRROR = np.array([-1, 1, 1])
 
 
 def meshes(folder: Path, search: Search) -> Floats:
-    photos = (ArrayPicture(np.asarray(Image.open(path))) for path in tqdm(sorted(folder.glob("*.jpg"))))
+    photos = (ArrayPicture(read_rgb(path)) for path in tqdm(sorted(folder.glob("*.jpg"))))
     # Not `in_photo`, which needs the twins that are derived here.
     faces = (search.new_faces(photo, search.plan(photo.size_px, PHOTO_TILE_PX)) for photo in photos)
     return np.array([found[0].points_px for found in faces])

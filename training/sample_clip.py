@@ -4,7 +4,6 @@ python -m training.sample_clip        (needs scikit-image and Matplotlib, which 
 """
 
 from dataclasses import replace
-from fractions import Fraction
 
 import cv2
 import numpy as np
@@ -15,10 +14,9 @@ from skimage.data import astronaut
 from eyeline.arrays import Floats, Pixels
 from eyeline.faces.search import Search
 from eyeline.geometry.planar import Window
-from eyeline.media.frame import Frame
-from eyeline.media.writer import video_writer
 from eyeline.picture import ArrayPicture, resample
 from eyeline.pipelines.demo import SAMPLE
+from training.clips import write_clip
 from training.iris import IrisFinder
 from training.render.eyes import Eyes
 from training.render.relief import View, sculpt
@@ -56,16 +54,17 @@ class Puppet:
         return photo.crop_rgb(Window(x + sway[0], y + 0.15 * width_px + sway[1], 1.35 * width_px, sway[2]), PANEL_PX)
 
 
+def image_at(puppets: list[Puppet], time_s: float) -> Pixels:
+    panels = []
+    for puppet, (gazes, blink_s) in zip(puppets, SCRIPTS, strict=True):
+        gaze_deg = gazes[max(start_s for start_s in gazes if start_s <= time_s)]
+        panels.append(puppet.panel(time_s, gaze_deg, np.clip(1.5 - abs(time_s - blink_s) / 0.1, 0, 1)))
+    return np.hstack(panels)
+
+
 def main() -> None:
     puppets = [Puppet(astronaut()), Puppet(np.asarray(Image.open(get_sample_data("grace_hopper.jpg"))))]
-    with video_writer(SAMPLE) as write:
-        for index in range(RATE * SECONDS):
-            time_s, panels = index / RATE, []
-            for puppet, (gazes, blink_s) in zip(puppets, SCRIPTS, strict=True):
-                gaze_deg = gazes[max(start_s for start_s in gazes if start_s <= time_s)]
-                panels.append(puppet.panel(time_s, gaze_deg, np.clip(1.5 - abs(time_s - blink_s) / 0.1, 0, 1)))
-            rgb = np.hstack(panels)
-            write(rgb, Frame("", index, ArrayPicture(rgb), index, Fraction(1, RATE), 1))
+    write_clip(SAMPLE, (image_at(puppets, index / RATE) for index in range(RATE * SECONDS)), RATE)
 
 
 if __name__ == "__main__":

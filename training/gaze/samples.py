@@ -30,16 +30,11 @@ SAMPLE = np.dtype(
 Samples = NDArray[np.void]
 
 MAX_IN_SOCKET_DEG = (48, 36)
+WORN_SHARES = {"glasses": 0.35, "sunglasses": 0.025, "fringe": 0.12, "mask": 0.15, "hand": 0.05}
 
 
 def random_shot(rng: Generator) -> Shot:
-    worn = dict(
-        zip(
-            ("glasses", "sunglasses", "fringe", "mask", "hand"),
-            rng.random(5) < (0.35, 0.025, 0.12, 0.15, 0.05),
-            strict=True,
-        )
-    )
+    worn = {name: rng.random() < share for name, share in WORN_SHARES.items()}
     seed = int(rng.integers(2**63))
     head_deg = np.clip(rng.normal(0, (24, 10)), (-52, -32), (52, 32))
     while True:

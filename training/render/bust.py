@@ -18,7 +18,7 @@ from training.render.fields import blur, clouds, mix, sample
 
 CENTRE_MM = np.array([0.0, 10, 78])
 SKULL_CENTRE_MM, SKULL_RADII_MM = np.array([0.0, -12, 82]), np.array([79.0, 108, 104])
-_CHEEKS, _FOREHEAD = [50, 280, 101, 330, 151], 10
+CHEEKS, _FOREHEAD = [50, 280, 101, 330, 151], 10
 
 
 class Shell(NamedTuple):
@@ -61,7 +61,7 @@ def sculpt_head(rgb: Pixels, points_px: Floats, rng: Generator, columns: int = 2
     front_mm = np.dstack(
         [x * mix(1, 0.88, ramp(z, 25, 70)), np.clip(y, -108, mesh_mm[:, 1].max() - 2), np.minimum(z, 55)]
     )
-    skin = np.median(photographed(mesh_mm[_CHEEKS]), axis=0)
+    skin = np.median(photographed(mesh_mm[CHEEKS]), axis=0)
     crown_mm = np.column_stack(
         [rng.uniform(-35, 35, 60), mesh_mm[_FOREHEAD, 1] - rng.uniform(22, 40, 60), np.full(60, 35)]
     )

@@ -40,10 +40,8 @@ class Eyes:
         self._sitter, self._view, self._apexes_mm, self._gaze_deg = sitter, view, apexes_mm, gaze_deg
         self._pixel_mm = max(1 / view.px_per_mm, sitter.softness_mm)
         self.in_socket_deg = angles_deg(view.view_from_sitter.T @ direction(*gaze_deg))
-        self._motion, self.eyeballs = (
-            LidMotion.following(*self.in_socket_deg, lid_gains, rng),
-            Eyeballs.random(rng, dark=fold > 0),
-        )
+        self._motion = LidMotion.following(*self.in_socket_deg, lid_gains, rng)
+        self.eyeballs = Eyeballs.random(rng, dark=fold > 0)
         self._fold = fold
         self._shade, self._shade_mm, self._lashes_mm = rng.uniform((0.1, 0.8, 1), (0.7, 2.6, 3)).tolist()
         self._evenness = max(rng.uniform(-0.5, 1), 0)
@@ -59,14 +57,7 @@ class Eyes:
         for index, socket in enumerate(self._sitter.sockets):
             near = (abs(x_mm - socket.middle_mm) < 30) & (abs(y_mm - socket.iris_mm[1]) < 24)
             x = x_mm[near]
-            lids = move(
-                socket,
-                self._motion,
-                self._fold,
-                closure[index],
-                x,
-                y_mm[near],
-            )
+            lids = move(socket, self._motion, self._fold, closure[index], x, y_mm[near])
             bare = self._bare(lids)
             apertures_mm[index], opening[near] = lids.aperture_mm, np.maximum(opening[near], bare)
             grey, shine = lookup(self._sitter.blank, x, lids.source_y_mm), np.zeros_like(x)

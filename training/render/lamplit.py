@@ -19,13 +19,12 @@ from eyeline.smoothing import ramp
 from eyeline.solids.light import encoded, linear
 from eyeline.solids.mesh import Solid, grid_triangles
 from eyeline.solids.raster import rasterise
-from training.render.bust import Shell, sculpt_head
+from training.render.bust import CHEEKS, Shell, sculpt_head
 from training.render.fields import blur, clouds, mix
 
 CAMERA = Camera.from_fov((320, 320), 30)
 RELIEFS_MM = {7: 2.0, 20: 0.7, 56: 0.2}  # for so many bumps from ear to ear, their standard deviation
 LAMP_DISTANCE_M, BOUNCE, SHINE, SHINE_POWER = 1.5, 0.03, 0.04, 30
-_CHEEKS = [50, 280, 101, 330, 151]
 
 
 class Sitting(NamedTuple):
@@ -83,7 +82,7 @@ def _paints(rgb: Pixels, points_px: Floats, rng: Generator) -> tuple[Pixels, Pix
     mm_per_px = 90 / np.linalg.norm(np.subtract(*points_px[OUTER_CORNERS]))
     light = linear(rgb) + np.float32(0.003)
     grey = light.mean(axis=2)
-    x, y = points_px[_CHEEKS, :2].astype(int).T
+    x, y = points_px[CHEEKS, :2].astype(int).T
     mottle = np.exp(0.028 * (clouds(rng, grey.shape, 20) + clouds(rng, grey.shape, 90)))
     even = np.median(grey[y, x]) * mottle
     kept = features(points_px, grey.shape, mm_per_px)

@@ -19,7 +19,7 @@ from eyeline.smoothing import ramp
 from training.iris import IrisFinder
 from training.render.eyes import Eyes
 from training.render.fields import blur, mix, sample
-from training.render.relief import RELIEF, View, sculpt
+from training.render.relief import RELIEF, View, first_hit_mm, sculpt
 from training.render.sitter import (
     PX_PER_MM,
     TEXTURE_SIZE_PX,
@@ -135,10 +135,7 @@ class Portrait:
         axis_mm = (np.arange(count, dtype=np.float32) + 0.5 - count / 2) * view.size_px[0] / view.px_per_mm / count
         x, y, z = view.in_sitter_mm(axis_mm[None], axis_mm[:, None], MARCH_MM[:, None, None])
         gaps = z - _read(self._depth_mm, x.reshape(-1, count), y.reshape(-1, count)).reshape(z.shape)
-        gaps[0], gaps[-1] = -1, np.maximum(gaps[-1], 1)
-        hit = (gaps > 0).argmax(axis=0)
-        before, after = (np.take_along_axis(gaps, index[None], 0)[0] for index in (hit - 1, hit))
-        return cv2.resize(MARCH_MM[hit] - 6 * after / (after - before), view.size_px)
+        return cv2.resize(first_hit_mm(gaps, MARCH_MM), view.size_px)
 
     def _move_eyes(self, rgb: Pixels, view: _Perspective, x_mm: Floats, y_mm: Floats, pose: Pose) -> None:
         left, top, width, height = cv2.boundingRect(np.uint8((abs(x_mm) < 64) & (abs(y_mm) < 26)))

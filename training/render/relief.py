@@ -50,7 +50,7 @@ def sculpt(sitter: Sitter, sharpness: float, rng: Generator) -> tuple[Floats, li
     depth_mm = sitter.depth_mm.copy()
     plane_mm = _X_MM * float(np.tan(np.radians(sitter.head_deg[0])))
     depth_mm += np.minimum(depth_mm - plane_mm, 0) * (mix(*RELIEF, sharpness) - 1)
-    sunk_mm, apex_mm, apexes_mm = (rng.uniform(-2, 4 * sharpness), mix(*APEX_MM, sharpness) + rng.normal(0, 0.6), [])
+    sunk_mm, apex_mm, apexes_mm = rng.uniform(-2, 4 * sharpness), mix(*APEX_MM, sharpness) + rng.normal(0, 0.6), []
     for socket in sitter.sockets:
         x, y = socket.x_mm[_ENDS_AND_MIDDLE], (socket.upper_mm + socket.lower_mm)[_ENDS_AND_MIDDLE] / 2
         across, down = abs(_X_MM[:1] - x[1]), abs(_Y_MM[:, :1] - y[1])
@@ -60,6 +60,14 @@ def sculpt(sitter: Sitter, sharpness: float, rng: Generator) -> tuple[Floats, li
         bulge = np.maximum(1 - (across / (x[2] - x[1])) ** 2, 0) * ramp(down, 14, 2)
         depth_mm += (apexes_mm[-1] + 0.5 - middle) * bulge
     return depth_mm, apexes_mm
+
+
+def first_hit_mm(inside_mm: Floats, march_mm: Floats) -> Floats:
+    """Where each ray enters a surface, from how far inside it the ray is at each of some evenly spaced depths."""
+    inside_mm[0], inside_mm[-1] = -1, np.maximum(inside_mm[-1], 1)
+    hit = (inside_mm > 0).argmax(axis=0)
+    before, after = (np.take_along_axis(inside_mm, index[None], 0)[0] for index in (hit - 1, hit))
+    return march_mm[hit] - (march_mm[1] - march_mm[0]) * after / (after - before)
 
 
 def trace(depth_mm: Floats, view: View) -> tuple[Floats, Floats, Floats]:
@@ -73,11 +81,7 @@ def trace(depth_mm: Floats, view: View) -> tuple[Floats, Floats, Floats]:
         sx, sy, sz = (along(x, y, z, axis) for axis in range(3))
         return sz - lookup(depth_mm, sx.reshape(-1, x.size), sy.reshape(-1, x.size)).reshape(sz.shape)
 
-    gaps = inside_mm(*view.grid_mm(2), MARCH_MM[:, None, None])
-    gaps[0], gaps[-1] = -1, np.maximum(gaps[-1], 1)
-    hit = (gaps > 0).argmax(axis=0)
-    before, after = (np.take_along_axis(gaps, index[None], 0)[0] for index in (hit - 1, hit))
-    coarse = MARCH_MM[hit] - 6 * after / (after - before)
+    coarse = first_hit_mm(inside_mm(*view.grid_mm(2), MARCH_MM[:, None, None]), MARCH_MM)
     # Blending depths across the nose's outline would show a point that lies on neither side of it.
     z, stepped = (cv2.resize(coarse, view.size_px, interpolation=k) for k in (cv2.INTER_LINEAR, cv2.INTER_NEAREST))
     z = np.where(abs(z - stepped) > 2, stepped, z)

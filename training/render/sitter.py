@@ -14,11 +14,12 @@ from eyeline.geometry.landmarks import EYE_CORNERS, canonical_face
 from eyeline.geometry.planar import Window, transform
 from eyeline.geometry.rigid import fit_similarity
 from eyeline.picture import ArrayPicture, Picture
+from eyeline.records import EYES_APART_M
 from eyeline.smoothing import ramp
 from training.iris import Eye
 from training.render.fields import blur, mix, sample
 
-EYES_APART_MM = 63.0
+EYES_APART_MM = 1000 * EYES_APART_M
 PX_PER_MM = 2.0
 TEXTURE_SIZE_PX = (400, 320)
 X_MM, Y_MM = np.meshgrid(*((np.arange(n, dtype=np.float32) + 0.5 - n / 2) / PX_PER_MM for n in TEXTURE_SIZE_PX))

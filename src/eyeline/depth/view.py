@@ -50,9 +50,8 @@ class View:
         """`colour_shift_px` is how far the colour picture lies from the depths, if they were not registered."""
         camera, self._picture, self.size_px = shot.camera, shot.picture, size_px
         window = head_window(camera, centre_m)
-        self._colour_window = Window(
-            window.x_px + colour_shift_px[0], window.y_px + colour_shift_px[1], window.width_px
-        )
+        x_px, y_px = (window[:2] + colour_shift_px).tolist()
+        self._colour_window = Window(x_px, y_px, window.width_px)
 
         # Across one head, the lens's distortion is as good as affine.
         marks = np.array([[1, 1, 0], [3, 1, 0], [1, 3, 0], [3, 3, 0]]) * size_px / 4 + (0, 0, 1)

@@ -87,4 +87,5 @@ def totals(values: Floats | Flags, starts: Indices, stops: Indices) -> Floats:
 
 
 def lengths(vectors: Floats) -> Floats:
+    # Several times quicker than `np.hypot` or `np.linalg.norm`.
     return np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2)

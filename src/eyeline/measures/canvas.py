@@ -67,10 +67,8 @@ def canvases_for(
         if not named:
             raise InputError(name, "has points in a screen's pixels, but no surface in the scene has `pixels`")
     if named or (known and "aim" in filled):
-        points_m, labels = (
-            samples.reindex(columns=SURFACE_M).to_numpy(),
-            samples.reindex(columns=["surface"])["surface"],
-        )
+        points_m = samples.reindex(columns=SURFACE_M).to_numpy()
+        labels = samples.reindex(columns=["surface"])["surface"]
         known = known or [Canvas(each, _reach(points_m[labels.isin([each])]), "m", is_estimated=True) for each in named]
         names = pd.Index([each.name for each in known])
         if lacking := [each for each in named if each not in names]:

@@ -65,8 +65,6 @@ def cross_validate(table: pd.DataFrame) -> Fit:
             guesses[held] = labels[taught][0]
         else:
             guesses[held] = need("sklearn.svm", "learn").SVC().fit(terms[taught], labels[taught]).predict(terms[held])
-    is_right = guesses == labels
-    balanced = float(is_right[labels].mean() + is_right[~labels].mean()) / 2
-    return Fit(
-        float(is_right.mean()), balanced, float(max(yes, no) / len(rows)), len(rows), count, len(labelled) - len(rows)
-    )
+    accuracy = float(np.mean(guesses == labels))
+    balanced = float(need("sklearn.metrics", "learn").balanced_accuracy_score(labels, guesses))
+    return Fit(accuracy, balanced, float(max(yes, no) / len(rows)), len(rows), count, len(labelled) - len(rows))
