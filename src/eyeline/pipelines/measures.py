@@ -16,6 +16,7 @@ from eyeline.measures.audience import Audience, measure_audience
 from eyeline.measures.canvas import SCREEN_PX, SURFACE_M
 from eyeline.measures.recording import OPTIONAL, REQUIRED, Recording
 from eyeline.measures.regions import Regions, measure_regions
+from eyeline.pipelines.period import moment
 from eyeline.scene import Scene
 from eyeline.tables.reader import given_table
 from eyeline.tables.sidecar import sidecar_path
@@ -139,12 +140,7 @@ def _starts(start: Start | Sequence[Start] | None, count: int) -> list[datetime 
     listed = [start] if isinstance(start, str | datetime) else list(start or ())
     if len(listed) not in (0, 1, count):
         raise EyelineError("give one start for all the tables, or one for each")
-    try:
-        times: list[datetime | None] = [
-            datetime.fromisoformat(each.strip()) if isinstance(each, str) else each for each in listed
-        ]
-    except ValueError as error:
-        raise EyelineError(f"a start is a date and time such as 2026-03-14T09:30 ({error})") from error
+    times: list[datetime | None] = [moment(each) for each in listed]
     return times if len(times) == count else (times or [None]) * count
 
 
