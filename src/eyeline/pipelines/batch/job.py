@@ -98,9 +98,10 @@ class Job(NamedTuple):
         described = self.run.settings.describe()
         others = sorted(each for each in self.options.items() if each[0] not in (*_KEPT_BACK, *described))
         settings, boxes = _digest(__version__, self.work, described, others), self.run._boxes
+        here = Path().absolute()
         for path in paths:
             name, refusal = printable(path), None
-            target = self.targets[name].absolute() if self.targets else None
+            target = here / self.targets[name] if self.targets else None
             try:
                 given = boxes.of(name, is_video=True) if boxes else None
             except InputError as error:
@@ -108,7 +109,7 @@ class Job(NamedTuple):
             # It is taken before the file is read, so a change during the work shows too. A missing file has no key.
             state = stamp(path)
             key = _digest(settings, state, target, given, refusal) if state else ""
-            yield Item(path.absolute(), target, key, given, refusal)
+            yield Item(here / path, target, key, given, refusal)
 
     def _as_typed(self, text: str, path: Path) -> str:
         for typed in (path, self.targets.get(printable(path), path)):

@@ -52,7 +52,7 @@ class Receipt:
     def rows(self, folder: Path) -> Iterator[list[list[Any]]]:
         if not self.size:
             return
-        with (folder / self.part).open("rb") as file:
+        with open(f"{folder}/{self.part}", "rb") as file:  # noqa: PTH123  Making a Path takes longer than this read.
             file.seek(self.start)
             left = self.size
             while left > 0:
@@ -64,38 +64,39 @@ class Receipt:
 
 class Part:
     def __init__(self, folder: Path) -> None:
-        self._path = folder / f"{os.urandom(8).hex()}{SUFFIX}"
+        self._folder, self._name = folder, f"{os.urandom(8).hex()}{SUFFIX}"
         self._start = self._size = self._checksum = 0
-        with self._writing():
-            self._file = self._path.open("xb")
+        with writing(folder):
+            self._file = (folder / self._name).open("xb")
 
     def add(self, rows: Sequence[Row]) -> None:
         line = _line(rows)
         self._size, self._checksum = self._size + len(line), zlib.crc32(line, self._checksum)
-        with self._writing():
+        with writing(self._folder):
             self._file.write(line)
 
     def sign(self, receipt: Receipt) -> Receipt:
         """End an input's rows. From here on they outlive this process."""
-        receipt.part, receipt.checksum = self._path.name, self._checksum
+        receipt.part, receipt.checksum = self._name, self._checksum
         receipt.start, receipt.size = self._start, self._size
         line = _line(vars(receipt))
-        with self._writing():
+        with writing(self._folder):
             self._file.write(line)
             self._file.flush()
         self._start, self._size, self._checksum = self._start + self._size + len(line), 0, 0
         return receipt
 
     def close(self) -> None:
-        with self._writing():
+        with writing(self._folder):
             self._file.close()
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise EyelineError(f"{self._path.parent}: cannot be written: {error.strerror or error}") from error
+
+@contextmanager
+def writing(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EyelineError(f"{output}: cannot be written: {error.strerror or error}") from error
 
 
 def receipts_in(folder: Path) -> Iterator[Receipt]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -19,6 +20,8 @@ from eyeline.pipelines.batch.parts import Part, Receipt, stamp
 from eyeline.pipelines.run import MAX_PHOTO_THREADS, Run, Tracked
 from eyeline.pipelines.settings import Settings
 from eyeline.tables.writers import Row
+
+_fields = lru_cache(64)(asdict)  # most of a folder's photos share a camera
 
 
 class StoppedError(Exception):
@@ -99,7 +102,7 @@ class Share:
         for _ in tracked:  # to the file's end, where any damage is told of
             pass
         receipt = run.receipt(index)
-        receipt.camera = asdict(camera) if camera else None
+        receipt.camera = _fields(camera) if camera else None
         if has_copy and item.target:
             written = self.renames.renamed.get(item.target, item.target)
             receipt.output, receipt.output_stamp = str(written), stamp(written)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from eyeline.errors import EyelineError
 from eyeline.files import discard_drafts
-from eyeline.pipelines.batch.parts import SUFFIX, receipts_in
+from eyeline.pipelines.batch.parts import SUFFIX, receipts_in, writing
 
 NAME = ".eyeline-unfinished"
 
@@ -45,7 +45,7 @@ def workspace(table: Path | None, copies: Path | None, outputs: Sequence[Path]) 
         discard_drafts([*own, *(output for each in folders for output in _revoked(each))])
         space = Workspace(folder, folder / f"{urandom(8).hex()}.permit")
         try:
-            with _writing(table or copies or folder):
+            with writing(table or copies or folder):
                 space.permit.write_text(json.dumps([str(output) for output in own]))
             yield space
         finally:
@@ -70,7 +70,7 @@ def _locked(folder: Path, output: Path) -> Iterator[Path]:
 
     made = [parent for parent in folder.parents if not parent.exists()]
     lock = FileLock(folder / "lock", blocking=False)
-    with _writing(output):
+    with writing(output):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
@@ -89,11 +89,3 @@ def _locked(folder: Path, output: Path) -> Iterator[Path]:
                 folder.rmdir()
             for parent in made:
                 parent.rmdir()
-
-
-@contextmanager
-def _writing(output: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EyelineError(f"{output}: cannot be written: {error.strerror or error}") from error
