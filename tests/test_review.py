@@ -165,7 +165,7 @@ def test_an_exam_from_the_command_to_the_browser(cli, exam_video, tmp_path, brow
     result = cli(
         "review", "exam", exam_video, "-o", "r.html", "--moments", "m.csv", "--questions", "q.csv", "--cues", "c.csv"
     )
-    assert (result.exit_code, result.stdout) == (0, "Wrote r.html: 4 moments to look at\n")
+    assert (result.exit_code, result.stdout) == (0, "Wrote r.html: 4 moments to look at\nWrote m.csv\nWrote c.csv\n")
     moments, cues = pd.read_csv("m.csv"), pd.read_csv("c.csv")
     for kind, span in {
         "look_away": (4, 8),

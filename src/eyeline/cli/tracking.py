@@ -12,6 +12,8 @@ from eyeline.cli.identity import identity_options
 from eyeline.cli.job import SECONDS, depth_options, duration_option, job, show_option, tracking_options
 from eyeline.cli.words import format_option, logging_option, table_option, wrote
 
+_VIEWS = ("overlay", "show", "lsl", "opentrack")  # with one of these, no table is written unless it is asked for
+
 
 @click.command()
 @click.argument("source", metavar="INPUT")
@@ -19,6 +21,7 @@ from eyeline.cli.words import format_option, logging_option, table_option, wrote
 @format_option
 @click.option("--overlay", metavar="OUT", help="Write an annotated video, photo or folder.")
 @show_option
+@click.option("--stimulus", metavar="PICTURE", help="Fill the screen with this while a camera is tracked.")
 @click.option("--lsl", is_flag=False, flag_value="eyeline", metavar="[NAME]", help="Send to Lab Streaming Layer.")
 @click.option(
     "--opentrack",
@@ -37,28 +40,15 @@ from eyeline.cli.words import format_option, logging_option, table_option, wrote
 @click.option("--reconnect", "reconnect_s", **SECONDS, help="How long to wait for a lost stream.  [default: 20]")
 @batch_options
 @job
-def track(
-    source: str,
-    show: bool,
-    output: str | None = None,
-    format: str | None = None,
-    overlay: str | None = None,
-    lsl: str | bool = False,
-    opentrack: str | bool = False,
-    db: str | None = None,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    **options: Any,
-) -> None:
+def track(source: str, output: str | None = None, db: str | None = None, **options: Any) -> None:
     """Track faces, heads and gaze into a table.
 
     INPUT is a video, a photo, a folder, a camera number, a stream's URL, or an RGB-D or stereo recording.
     """
-    table = output or (None if show or overlay or lsl or opentrack else "-")
-    eyeline.track(source, db=db or db is not None, **options).save(
-        table, format=format, overlay=overlay, show=show, lsl=lsl, opentrack=opentrack, jobs=jobs, cluster=cluster
-    )
-    wrote(table, overlay, stop=options["stop"])
+    saving = {name: options.pop(name) for name in (*_VIEWS, "format", "stimulus", "jobs", "cluster") if name in options}
+    table = output or (None if any(map(saving.get, _VIEWS)) else "-")
+    eyeline.track(source, db=db or db is not None, **options).save(table, **saving)
+    wrote(table, saving.get("overlay"), stop=options["stop"])
 
 
 @click.command()

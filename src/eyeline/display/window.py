@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from eyeline.arrays import Pixels
 from eyeline.errors import EyelineError
@@ -68,10 +68,10 @@ class Preview(_Window):
 
 
 class Targets(_Window):
-    """A whole screen of mid grey, which lights the face as ordinary work does, with a dot to look at."""
+    """A whole screen of mid grey, which lights the face as ordinary work does, with a dot or a picture to look at."""
 
     def __init__(self, on_close: Callable[[], None]) -> None:
-        super().__init__("eyeline calibrate", on_close)
+        super().__init__("eyeline", on_close)
         self._canvas.configure(cursor="none")
         self._corner_px: tuple[int, int] | None = None
         self._fill((0, 0), self._screen_px)
@@ -98,6 +98,15 @@ class Targets(_Window):
                 canvas.create_oval(
                     *(at + side * radius * unit for side in (-1, 1) for at in (x, y)), fill=colour, width=0
                 )
+        self._root.update()
+
+    def present(self, rgb: Pixels) -> None:
+        """As large as fits and centred, which is where a report puts it."""
+        from PIL import ImageTk
+
+        if self._photo is None:
+            self._photo = ImageTk.PhotoImage(ImageOps.contain(Image.fromarray(rgb), self.size_px), master=self._root)
+            self._canvas.create_image(self.size_px[0] // 2, self.size_px[1] // 2, image=self._photo)
         self._root.update()
 
     def _fill(self, corner_px: tuple[int, int], size_px: tuple[int, int]) -> None:

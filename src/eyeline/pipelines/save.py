@@ -1,6 +1,6 @@
 """Send a run's results to a table, an annotated copy, a window and other programs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from eyeline.pipelines.batch.tracking import Tabulation
 from eyeline.pipelines.batch.workspace import Workspace, workspace
 from eyeline.pipelines.clock import Clock
 from eyeline.pipelines.recognise import Labeller, Recognition
-from eyeline.pipelines.run import Run, RunOptions
+from eyeline.pipelines.run import Run, RunOptions, Tracked
 from eyeline.tables.sidecar import sidecar_path, write_sidecar
 from eyeline.tables.track import COLUMNS, layout
 from eyeline.tables.writers import STDOUT, table_writer
@@ -38,6 +38,7 @@ class Outputs:
     show: bool
     lsl: str | bool
     opentrack: str | bool
+    stimulus: AnyPath | None = None
 
     @property
     def table_file(self) -> Path | None:
@@ -54,7 +55,9 @@ def save(run: Run, options: RunOptions, to: Outputs, spread: Spread, recognition
     source, table = run.source, to.table_file
     overlays = source.copies_in(Path(to.overlay)) if to.overlay else {}
     outputs = [*overlays.values(), *((table, sidecar_path(table)) if table else ())]
-    protection = protect(run.inputs, outputs)
+    protection = protect([*run.inputs, *([to.stimulus] if to.stimulus else [])], outputs)
+    if to.stimulus and (to.show or isinstance(source, Files)):
+        raise EyelineError("a stimulus fills the screen while a camera or a stream is tracked, without --show")
     if not isinstance(source, Files) or not source.is_folder:
         Spread(cluster=spread.cluster).refuse("a cluster shares out the files of a folder")
         _stream(run, to, overlays, None, recognition)
@@ -115,8 +118,9 @@ def _stream(
         views = [stack.enter_context(_overlay_writer(overlays, renames))] if overlays else []
         if to.show:
             views.append(stack.enter_context(_window(run)))
+        frames = _while_shown(Path(to.stimulus), run) if to.stimulus else run.frames()
         try:
-            for frame, observation in stack.enter_context(closing(run.frames())):
+            for frame, observation in stack.enter_context(closing(frames)):
                 cameras[observation.source] = observation.camera
                 age_s = clock.tick(frame)
                 for send in outlets:
@@ -140,6 +144,19 @@ def _stream(
         write_sidecar(to.table_file, settings, cameras, run.problems, stopped, clock.started_at)
     if interrupt:
         raise interrupt
+
+
+def _while_shown(stimulus: Path, run: Run) -> Generator[Tracked]:
+    """The picture appears once the camera and the networks are ready, and the frame from before that is left out."""
+    from eyeline.display.window import Targets  # with Pillow, slow to import
+    from eyeline.photo import read_rgb
+
+    rgb = read_rgb(stimulus)
+    with Targets(run.stop.set) as window, closing(run.frames()) as frames:
+        for index, tracked in enumerate(frames):
+            window.present(rgb)
+            if index:
+                yield tracked
 
 
 def _nothing_read(run: Run) -> InputError:

@@ -55,6 +55,7 @@ class Tracking(Run):
         format: str | None = None,
         overlay: AnyPath | None = None,
         show: bool = False,
+        stimulus: AnyPath | None = None,
         lsl: str | bool = False,
         opentrack: str | bool = False,
         jobs: int | None = None,
@@ -63,9 +64,10 @@ class Tracking(Run):
         """Stream the table to a file, or to standard output ("-"), and draw or show the frames.
 
         `lsl` (a stream's name) and `opentrack` ("HOST:PORT") send the results live. True gives each its default.
+        `stimulus` is a picture that fills the screen while a camera is tracked.
         A folder resumes where it stopped, and is shared among `jobs` processes, or the Dask scheduler at `cluster`.
         """
-        outputs = Outputs(table, format, overlay, show, lsl, opentrack)
+        outputs = Outputs(table, format, overlay, show, lsl, opentrack, stimulus)
         save(self, self._options, outputs, Spread(jobs, cluster), self._recognition)
 
     def _rows(self, spread: Spread) -> Iterator[Row]:
