@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import tomllib
 
 import cv2
@@ -212,3 +211,8 @@ def test_only_photos_in_the_folder_are_served(page, studio, scenes):
     pictures = ("in.png", "../out.png", str(scenes.parent / "out.png"))
     statuses = [page.request.get(f"{studio}api/scenes/photo", params={"picture": each}).status for each in pictures]
     assert statuses == [200, 404, 404]
+
+
+def test_only_scenes_that_a_job_can_name_are_offered(studio, scenes, page):
+    (scenes / "typed (copy).toml").write_text(TYPED)
+    assert page.request.get(f"{studio}api/choices").json()["scenes"] == ["typed"]

@@ -10,7 +10,6 @@ from eyeline.errors import EyelineError, InputError
 from eyeline.files import AnyPath, printable, protect
 from eyeline.media.source import Files, locate
 from eyeline.pipelines.run import Run, RunOptions
-from eyeline.pipelines.samples import read_samples
 from eyeline.pipelines.settings import Settings
 from eyeline.profile import Profile, profile_path, replaceable
 from eyeline.surfaces.calibrator import Calibrator
@@ -36,7 +35,11 @@ def calibrate(
     refined = options.get("profile")
     spared = profile_path(refined) if refined and not isinstance(refined, Profile) else None
     inputs = [path for path in run.inputs if path != spared]
-    marks = read_samples(Path(samples), _stage(run.settings)) if samples else {}
+    marks = {}
+    if samples:
+        from eyeline.pipelines.samples import read_samples  # with pandas, which the studio should not wait for
+
+        marks = read_samples(Path(samples), _stage(run.settings))
     if output:
         protect([*inputs, *([samples] if samples else []), *marks], [profile_path(output)])
         replaceable(output)
