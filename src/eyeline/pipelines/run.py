@@ -79,13 +79,13 @@ class Run:
         boxes = options.pop("boxes", None)
         self.settings = Settings(**options)  # type: ignore[misc]  # the run's own keys are gone
         self.source = source
-        self._boxes: Boxes | None = None
+        self.boxes: Boxes | None = None
         if boxes is not None:
             from eyeline.tables import boxes as reading  # with pandas, slow to import
 
-            self._boxes = reading.Boxes(boxes)
+            self.boxes = reading.Boxes(boxes)
             self.settings.files += [Path(boxes)] if isinstance(boxes, str | os.PathLike) else []
-            self._boxes.check([printable(p) for p in source.paths] if type(source) is Files else [source.name])
+            self.boxes.check([printable(p) for p in source.paths] if type(source) is Files else [source.name])
         self.ranging: Ranging | None = None
         self.problems: list[InputError] = []
         self._search = Search(self.settings.device, each=each)
@@ -197,7 +197,7 @@ class Run:
         return opened, self._search.in_photo(opened.picture, self._given(opened))
 
     def _given(self, frame: Frame) -> list[Box] | None:
-        return self._boxes.of(frame.source, bool(frame.tick_s)).get(frame.index, []) if self._boxes else None
+        return self.boxes.of(frame.source, bool(frame.tick_s)).get(frame.index, []) if self.boxes else None
 
     def _followed(self, frames: Generator[Frame]) -> Generator[_Found]:
         follower, start_s = Follower(self._search), inf

@@ -97,7 +97,7 @@ class Job(NamedTuple):
     def _items(self, paths: list[Path]) -> Iterator[Item]:
         described = self.run.settings.describe()
         others = sorted(each for each in self.options.items() if each[0] not in (*_KEPT_BACK, *described))
-        settings, boxes = _digest(__version__, self.work, described, others), self.run._boxes
+        settings, boxes = _digest(__version__, self.work, described, others), self.run.boxes
         here = Path().absolute()
         for path in paths:
             name, refusal = printable(path), None
