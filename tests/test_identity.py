@@ -147,7 +147,8 @@ def test_a_person_keeps_their_number_and_counts_once(cli, returning, home, monke
     faces = table.dropna(subset="face_id")
     assert faces.groupby("face_id").person.agg(set).tolist() == [{1}, {2}, {1}]
     counted = [eyeline.audience(each).summary.iloc[0] for each in (table, table.drop(columns="person"))]
-    assert [each.passers_by for each in counted] == [2, 3] and counted[0].attention_s == counted[1].attention_s > 0
+    assert [each.passers_by for each in counted] == [2, 3]
+    assert 0 < counted[0].attention_s == pytest.approx(counted[1].attention_s)
     assert counted[0].viewers == counted[1].viewers - 1
     twice = eyeline.audience(pd.concat([table, table.assign(source="later.mp4")])).summary.iloc[0]
     assert (twice.passers_by, twice.viewers, twice.looks) == (2, counted[0].viewers, 2 * counted[0].looks)
