@@ -1,5 +1,6 @@
 """The errors that a user can cause, and mend."""
 
+import re
 import warnings
 
 
@@ -12,7 +13,8 @@ class InputError(EyelineError):
 
     def __init__(self, source: object, cause: str) -> None:
         super().__init__(source, cause)
-        self.source, self.cause = str(source), cause
+        # A cause may quote a damaged file, whose words can be of any length.
+        self.source, self.cause = str(source), re.sub(r"(\S{200})\S+", r"\1…", cause)
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from eyeline.arrays import Pixels
 from eyeline.errors import InputError
-from eyeline.files import printable
+from eyeline.files import opened_input, printable
 from eyeline.picture import ArrayPicture
 
 MAX_PHOTO_MEGAPIXELS = 175
@@ -44,7 +44,11 @@ def read_photo(path: Path) -> Photo | None:
     name = printable(path)
     too_large = InputError(name, f"past the limit of {MAX_PHOTO_MEGAPIXELS} megapixels a photo")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        with (
+            opened_input(path) as file,
+            warnings.catch_warnings(action="ignore"),
+            Image.open(file, formats=FORMATS) as image,
+        ):
             if image.format in _ANIMATED and getattr(image, "is_animated", False):
                 return None
             if image.width * image.height > MAX_PHOTO_MEGAPIXELS * 1e6:
@@ -57,9 +61,21 @@ def read_photo(path: Path) -> Photo | None:
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or f"truncated or damaged ({' '.join(str(error).split())})"
-        raise InputError(name, cause) from error
+        raise InputError(name, f"truncated or damaged ({' '.join(str(error).split())})") from error
     return Photo(picture, focal_mm if isinstance(focal_mm, int) and focal_mm > 0 else None)
+
+
+def check_size(data: bytes, path: Path, max_megapixels: float) -> None:
+    """Refuse by its header a picture that another library would unpack whole."""
+    too_large = InputError(printable(path), f"past the limit of {max_megapixels} megapixels")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            if image.width * image.height > max_megapixels * 1e6:
+                raise too_large
+    except UnidentifiedImageError:
+        pass  # such as a TIFF of doubles, which that library may know
+    except Image.DecompressionBombError as error:
+        raise too_large from error
 
 
 def pixels_of(image: Image.Image) -> Pixels:
@@ -75,6 +91,11 @@ def pixels_of(image: Image.Image) -> Pixels:
 def file_bytes(image: Image.Image, format: str, **settings: object) -> bytes:
     image.save(file := io.BytesIO(), format, **settings)
     return file.getvalue()
+
+
+def save_image(image: Image.Image, path: Path, format: str, **settings: object) -> None:
+    """Pillow's own `save` does not notice a short write, so a disk that fills would leave it cut."""
+    path.write_bytes(file_bytes(image, format, **settings))
 
 
 def data_url(image: Image.Image, format: str, **settings: object) -> str:

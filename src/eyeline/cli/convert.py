@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import Number, job, screen_option
+from eyeline.cli.job import Number, screen_option, whole_job
 from eyeline.cli.words import format_option, wrote
 
 
@@ -32,7 +32,7 @@ def _size_m(_: click.Context, __: click.Parameter, value: str | None) -> tuple[f
 )
 @click.option("--task", metavar="NAME", help="For BIDS: the task's name.")
 @click.option("--subject", metavar="LABEL", help="For BIDS.  [default: the participant, or the file's name]")
-@job
+@whole_job
 def convert(source: str, output: str, **options: Any) -> None:
     """Convert to and from other tools' formats.
 

@@ -91,23 +91,58 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def job(command: Command, is_live: bool = False) -> Command:
+class _Stop(threading.Event):
+    """Knows whether the command has looked at it. Until then it has no work to keep, and may never look."""
+
+    is_heeded = False
+
+    def is_set(self) -> bool:
+        self.is_heeded = True
+        return super().is_set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        self.is_heeded = True
+        return super().wait(timeout)
+
+
+def _one_line(problem: object) -> str:
+    """A file's name may hold line breaks, or a terminal's control codes."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], str(problem))
+
+
+def _arguments() -> str:
+    context = click.get_current_context()
+    values = [context.params[each.name or ""] for each in context.command.params if isinstance(each, click.Argument)]
+    return ", ".join(", ".join(value) if isinstance(value, tuple) else str(value) for value in values if value)
+
+
+def _end_output() -> None:
+    """If what is left for standard output cannot be written, Python would complain again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def job(command: Command, is_live: bool = False, keeps_part: bool = True) -> Command:
     """Pass a command `progress`, `stop` and `on_problem`, and turn what goes wrong into an exit status."""
 
     @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
     @wraps(command)
     def run(quiet: bool, **options: Any) -> None:
-        stop, problems, signals = threading.Event(), list[InputError](), list[int]()
+        stop, problems, signals = _Stop(), list[InputError](), list[int]()
 
         def finish_up(number: int, _: object) -> None:
             signals.append(number)
             stop.set()
             signal.signal(number, signal.SIG_DFL)  # a second one does not wait
+            if not (keeps_part and stop.is_heeded):
+                raise KeyboardInterrupt
 
         def note(problem: InputError) -> None:
             # A batch lists its bad files at the end, where they are seen. A live command has no end.
             if is_live:
-                click.echo(f"Error: {problem}", err=True)
+                click.echo(f"Error: {_one_line(problem)}", err=True)
                 problems.clear()
             problems.append(problem)
 
@@ -115,17 +150,21 @@ def job(command: Command, is_live: bool = False) -> Command:
         try:
             command(**given(**options), progress=not quiet, stop=stop, on_problem=note)
         except BrokenPipeError:
-            # The reader has had enough, as `head` does. Python would complain again as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            pass  # the reader has had enough, as `head` does
+        except KeyboardInterrupt:
+            signals.append(signal.SIGINT)
+        except MemoryError as error:
+            raise click.ClickException(_one_line(f"{_arguments() or 'input'}: not enough memory")) from error
         except EyelineError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(_one_line(error)) from error
         except OSError as error:
-            raise click.ClickException(f"{error.filename or 'output'}: {error.strerror or error}") from error
+            raise click.ClickException(_one_line(f"{error.filename or 'output'}: {error.strerror or error}")) from error
         finally:
+            _end_output()
             for number, handler in handlers.items():
                 signal.signal(number, handler)
             for problem in () if is_live else problems:
-                click.echo(f"Error: {problem}", err=True)
+                click.echo(f"Error: {_one_line(problem)}", err=True)
         if signals:
             click.echo("Stopped.", err=True)
             sys.exit(128 + signals[0])
@@ -138,3 +177,8 @@ def job(command: Command, is_live: bool = False) -> Command:
 def live_job(command: Command) -> Command:
     """A `job` that may run for ever, and so reports each problem as it happens."""
     return job(command, is_live=True)
+
+
+def whole_job(command: Command) -> Command:
+    """A `job` whose outputs are of no use in part, so Ctrl-C does not wait for it."""
+    return job(command, keeps_part=False)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import _camera, _device, _fov, depth_options, job
+from eyeline.cli.job import _camera, _device, _fov, depth_options, whole_job
 from eyeline.cli.words import wrote
 
 
@@ -18,7 +18,7 @@ from eyeline.cli.words import wrote
 @_fov
 @_camera
 @_device
-@job
+@whole_job
 def scan(source: str, output: str, **options: Any) -> None:
     """Make a 3D model of a head, and a preview picture.
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import job, live_job, screen_option
+from eyeline.cli.job import job, live_job, screen_option, whole_job
 from eyeline.cli.studio import serving_options
 
 _folder = click.argument("folder", metavar="DIR")
@@ -23,7 +23,7 @@ def study() -> None:
 @_folder
 @click.option("--trials", type=int, metavar="N", help="In each easy and hard set.  [default: 6]")
 @click.option("--seed", type=int, metavar="N", help="Another number draws other trials.  [default: 0]")
-@job
+@whole_job
 def _new(folder: str, **options: Any) -> None:
     """Make stimuli and trials in DIR.
 
@@ -50,7 +50,7 @@ def _run(folder: str, progress: bool, on_problem: object, **options: Any) -> Non
 @_folder
 @_gaze
 @screen_option
-@job
+@whole_job
 def _analyse(folder: str, **options: Any) -> None:
     """Map fixations on the faces' blocks, by group."""
     eyeline.study.analyse(folder, **options)
@@ -62,7 +62,7 @@ def _analyse(folder: str, **options: Any) -> None:
 @click.argument("faces")
 @_gaze
 @screen_option
-@job
+@whole_job
 def _recognise(folder: str, **options: Any) -> None:
     """See if those fixations help LBP and HOG.
 

@@ -34,6 +34,7 @@ EVENT_COLUMNS: Columns = {
 }
 # A clock that goes back further than this has been started again.
 RESTART_S = 0.25
+CUT_ROW = "ends in the middle of a row, which was left out"
 
 # For each of our names: its type, and the patterns of the vendor's names for it, best first.
 Spellings = Mapping[str, tuple[type, str]]
@@ -63,7 +64,7 @@ def located(names: list[str], spellings: Spellings) -> dict[str, int]:
 
 def picked(sheet: Sheet, places: Mapping[str, int], columns: Columns) -> tuple[pd.DataFrame, list[str]]:
     """All the `columns`, which are empty where the sheet lacks them, and a note if the file was cut short."""
-    notes = ["ends in the middle of a row, which was left out"] if sheet.drop_cut_row() else []
+    notes = [CUT_ROW] if sheet.drop_cut_row() else []
     # Under the vendor's names, so that an error names what the user sees.
     theirs = {sheet.header[place]: ours for ours, place in places.items()}
     table = sheet.read({a: columns[b] for a, b in theirs.items()}, {a: places[b] for a, b in theirs.items()})

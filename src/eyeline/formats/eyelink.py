@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from eyeline.arrays import Floats
 from eyeline.errors import InputError
 from eyeline.formats.export import EYES, POINT, STIMULUS_PLACE, Export, events, mean_of_eyes, samples
+from eyeline.tables.cells import MAX_NUMBER
 
 _SIGNS = re.compile(
     r"^(\*\* (CONVERTED FROM|TYPE: EDF|VERSION: EYELINK)|START\s+[0-9.,]+\s+(LEFT|RIGHT)"
@@ -74,7 +75,7 @@ def read(text: str, source: str) -> Export:
                 raise InputError(source, f"line {index + 1}: cannot read {line.strip()[:60]!r}") from error
             notes = ["ends in the middle of a line, which was left out"]
 
-    happenings = pd.DataFrame(listed, columns=None if listed else ["kind", "eye", "start_s", "duration_s"])
+    happenings = pd.DataFrame(listed, columns=None if listed else ["kind", "eye", "start_s", "duration_s", *POINT])
     if parts := list(_parts(lines, is_sample, changes, source)):
         table = pd.concat(parts, ignore_index=True)
         table = samples(table.assign(is_blink=_blinking(table.time_s, happenings)), source)
@@ -88,7 +89,9 @@ def read(text: str, source: str) -> Export:
 
 
 def _number(word: str) -> float:
-    return np.nan if word == "." else float(word.replace(",", "."))
+    if abs(number := np.nan if word == "." else float(word.replace(",", "."))) > MAX_NUMBER:
+        raise ValueError(word)
+    return number
 
 
 def _after(words: list[str], state: _State) -> _State:
@@ -120,7 +123,7 @@ def _after_message(words: list[str], state: _State) -> _State:
             if anchor == "FILL" and state.screen_px:
                 context |= dict(zip(STIMULUS_PLACE, (0.0, 0.0, *map(float, state.screen_px)), strict=True))
             elif len(place) == 4:
-                x, y, width, height = map(float, place)
+                x, y, width, height = map(_number, place)
                 back = 0.5 * (anchor == "CENTER")
                 context |= dict(zip(STIMULUS_PLACE, (x - back * width, y - back * height, width, height), strict=True))
             return replace(state, context=context)
@@ -163,13 +166,16 @@ def _values(lines: Any, indices: Any, count: int, source: str) -> Floats:
     try:
         cells = pc.list_slice(words, 0, count).flatten()
         numbers = pc.if_else(pc.equal(cells, "."), None, cells).cast("float64")
-        return np.array(numbers.to_numpy(zero_copy_only=False).reshape(len(indices), count))
+        values = np.array(numbers.to_numpy(zero_copy_only=False).reshape(len(indices), count))
     except ValueError as error:
         whole = pc.match_substring_regex(
             lines.take(indices), rf"^\S+(\s+(\.|-?[0-9]+([.,][0-9]*)?)){{{count - 1}}}(\s|$)"
         )
         line = indices[pc.index(whole, False).as_py()] + 1
         raise InputError(source, f"line {line}: a sample should start with {count} numbers") from error
+    if (is_absurd := (np.abs(values) > MAX_NUMBER).any(axis=1)).any():
+        raise InputError(source, f"line {indices[is_absurd.argmax()] + 1}: a number is far too large")
+    return values
 
 
 def _blinking(times_s: pd.Series, happenings: pd.DataFrame) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from eyeline.errors import InputError
 from eyeline.files import printable, read_text
 from eyeline.formats import eyelink, gazepoint, tobii
-from eyeline.formats.export import SAMPLE_COLUMNS, Export
+from eyeline.formats.export import CUT_ROW, SAMPLE_COLUMNS, Export
 from eyeline.tables.reader import read_table
 from eyeline.tables.sheet import MAX_MEGABYTES, Sheet
 from eyeline.tables.track import COLUMNS as TRACK_COLUMNS
@@ -42,7 +42,8 @@ def _read(path: Path, source: str, screen_px: tuple[int, int] | None) -> Export:
     if sheet is None:
         raise InputError(source, "is not a Tobii, EyeLink, Gazepoint, OpenFace or eyeline table with times and gaze")
     if _is_ours(sheet.names):
-        return Export(sheet.read(_OURS))
+        notes = [CUT_ROW] if sheet.is_cut and sheet.drop_cut_row() else []
+        return Export(sheet.read(_OURS), notes=notes)
     if _is_openface(sheet.names):
         from eyeline.formats import openface  # SciPy is slow to import
 

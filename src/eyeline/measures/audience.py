@@ -15,7 +15,8 @@ from eyeline.measures.samples import changes
 
 LENS = "lens"
 HOUR_S = 3600
-MAX_HOURS = 24 * 366 * 5
+HOURS_A_YEAR = 24 * 366
+MAX_HOURS = 5 * HOURS_A_YEAR
 _COMPARED = {"viewer_share": ("viewer", share), "attention_per_passer_s": ("attention_s", mean_time)}
 
 
@@ -130,8 +131,10 @@ def _hours(recording: Recording, people: pd.DataFrame) -> pd.DataFrame:
     )
     start_s, end_s = (clips[end].to_numpy() - zero_s.to_numpy() for end in ("start_s", "end_s"))
     hours = range(int(start_s.min() // HOUR_S), int((end_s.max() - 1e-3) // HOUR_S) + 1) if len(clips) else range(0)
-    if len(hours) > MAX_HOURS:
+    if hours.stop - hours.start > MAX_HOURS:
         raise InputError(recording.name, "spans over five years; `time_s` should be in seconds")
+    if top and not 1900 < top.year + hours.start / HOURS_A_YEAR < 2200:
+        raise InputError(recording.name, f"cannot have been recorded from {clock}; check its start and `time_s`")
     edges_s = np.array(hours)[:, None] * HOUR_S
     recorded_s = (np.minimum(end_s, edges_s + HOUR_S) - np.maximum(start_s, edges_s)).clip(0).sum(axis=1)
     came = (people["first_s"] - recording.people["clip"].map(zero_s)) // HOUR_S

@@ -13,7 +13,7 @@ from eyeline.files import read_text
 from eyeline.geometry.camera import Camera
 from eyeline.geometry.motion import Rig, motion
 
-MAX_MEGABYTES = 20
+MAX_MEGABYTES, MAX_NUMBER = 20, 1e9
 # What OpenCV's samples and its documentation call each camera's values, with its number and side left open.
 _MATRIX_KEYS = ("M{0}", "K{0}", "cameraMatrix{0}", "camera_matrix_{0}", "camera_matrix_{1}")
 _DISTORTION_KEYS = ("D{0}", "distCoeffs{0}", "distortion_coefficients_{0}", "distortion_coefficients_{1}")
@@ -66,7 +66,7 @@ def read_intrinsics(path: Path, size_px: tuple[int, int]) -> Camera:
         numbers = [fx, 0, cx, 0, fy, cy, 0, 0, 1]
     elif len(numbers) == 16:
         numbers = numbers[:3] + numbers[4:7] + numbers[8:11]
-    if numbers[6:] != [0, 0, 1] or min(numbers[0], numbers[4]) <= 0:
+    if numbers[6:] != [0, 0, 1] or not all(1 <= focal_px < MAX_NUMBER for focal_px in numbers[:5:4]):
         raise InputError(path, "should hold `fx fy cx cy` or the camera's matrix, with points for decimals")
     if not (0.3 < numbers[2] / size_px[0] < 0.7 and 0.3 < numbers[5] / size_px[1] < 0.7):
         raise InputError(path, f"its `cx` and `cy` are far from the middle of a {size_px[0]}×{size_px[1]} picture")
@@ -75,13 +75,10 @@ def read_intrinsics(path: Path, size_px: tuple[int, int]) -> Camera:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[cv2.FileStorage]:
+    text = re.sub("\r\n?", "\n", read_text(path, MAX_MEGABYTES, "calibration"))
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1e6:
-            raise EyelineError(f"past the limit of {MAX_MEGABYTES} MB for a calibration")
-        yield cv2.FileStorage(path.read_text("utf-8-sig"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-    except OSError as error:
-        raise InputError(path, error.strerror or str(error)) from error
-    except (cv2.error, SystemError, UnicodeDecodeError) as error:
+        yield cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+    except (cv2.error, SystemError) as error:
         raise InputError(path, "not a calibration file that OpenCV can read") from error
     except EyelineError as error:
         raise InputError(path, str(error)) from error
@@ -100,6 +97,8 @@ def _camera(size_px: tuple[int, int], matrix: list[float], distortion: list[floa
 
 def _numbers(storage: cv2.FileStorage, key: str, count: int | None = None) -> list[float]:
     numbers = _flat(storage.getNode(key), key)
+    if not all(abs(number) < MAX_NUMBER for number in numbers):
+        raise EyelineError(f"`{key}` holds a number that is not finite, or is far too large")
     if count and len(numbers) != count:
         raise EyelineError(f"`{key}` should hold {count} number{'s' * (count > 1)}, and holds {len(numbers)}")
     return numbers

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -65,8 +64,8 @@ def locate_ranged(source: AnyPath | int, **options: Unpack[DepthOptions]) -> Fil
     """Like `locate`, but a `Ranged` recording if the options or the folder's layout say that it is one."""
     found, depth, stereo, right = locate(source), options.get("depth"), options.get("stereo"), options.get("right")
     scale, fps = options.get("depth_scale"), options.get("fps")
-    if not all(value is None or 0 < value < inf for value in (scale, fps)):
-        raise EyelineError("a depth scale and a frame rate are numbers above zero")
+    if not all(value is None or 1e-6 <= value <= 1e6 for value in (scale, fps)):
+        raise EyelineError("a depth scale and a frame rate are numbers above zero, and up to a million")
     if depth and stereo:
         raise EyelineError("give depth maps or a stereo calibration, not both")
     if right and not stereo:

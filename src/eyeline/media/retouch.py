@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 from eyeline.arrays import Pixels
 from eyeline.errors import EyelineError
 from eyeline.files import drafted
-from eyeline.photo import FORMATS, pixels_of
+from eyeline.photo import FORMATS, pixels_of, save_image
 from eyeline.picture import Picture, Plane, array_plane
 
 _T = Image.Transpose
@@ -54,7 +54,7 @@ def retouch(source: Path, picture: Picture, target: Path, edit: Callable[[list[P
             if orientation in _STORED and format in _HAS_EXIF and ExifTags.Base.Orientation in original.getexif():
                 image = image.transpose(_STORED[orientation])
             try:
-                image.save(draft, format, **settings)
+                save_image(image, draft, format, **settings)
             except (ValueError, RuntimeError) as error:
                 raise EyelineError(f"{target}: cannot be written: {error}") from error
 

@@ -4,7 +4,9 @@ import re
 from bisect import bisect
 from collections.abc import Generator
 from fractions import Fraction
+from io import BytesIO
 from pathlib import Path
+from tokenize import TokenError
 from typing import NamedTuple
 
 import cv2
@@ -12,13 +14,15 @@ import numpy as np
 
 from eyeline.arrays import Floats
 from eyeline.errors import InputError
-from eyeline.files import printable, read_text
+from eyeline.files import printable, read_bytes, read_text
 from eyeline.media.frame import Frame
 from eyeline.media.source import PHOTO_SUFFIXES, Files, locate, open_file
+from eyeline.media.video import MAX_FRAME_MEGAPIXELS
 
 TICKS_PER_S = 1_000_000
 DEPTH_SUFFIXES = {".png", ".pgm", ".tif", ".tiff", ".npy"}
 MAX_DEPTH_MEGABYTES = 200
+MAX_TIME_S = 1e12
 MAX_APART_S = 0.02  # between a picture and its partner
 
 
@@ -33,7 +37,7 @@ def stills(folder: Path, suffixes: set[str] = PHOTO_SUFFIXES) -> list[Still]:
         rows = [line.split(maxsplit=1) for line in read_text(listing, 100, "list of frames").splitlines()]
         try:
             listed = [Still(folder.parent / row[1].strip(), float(row[0])) for row in rows if row and row[0][0] != "#"]
-            if listed and all(np.isfinite(still.time_s or 0) for still in listed):
+            if listed and all(abs(still.time_s or 0) < MAX_TIME_S for still in listed):
                 return sorted(listed, key=lambda still: still.time_s or 0)
         except (ValueError, IndexError):
             pass
@@ -42,7 +46,7 @@ def stills(folder: Path, suffixes: set[str] = PHOTO_SUFFIXES) -> list[Still]:
         raise InputError(printable(folder), "is not a folder of pictures" if folder.exists() else "no such folder")
     files = locate(folder, suffixes)
     assert isinstance(files, Files)
-    if all(re.fullmatch(r"[0-9]+\.[0-9]+", path.stem) for path in files.paths):
+    if all(re.fullmatch(r"[0-9]{1,12}\.[0-9]+", path.stem) for path in files.paths):
         return sorted((Still(path, float(path.stem)) for path in files.paths), key=lambda still: still.time_s or 0)
     return [Still(path, None) for path in files.paths]
 
@@ -98,16 +102,19 @@ def read_still(path: Path) -> Frame:
         raise InputError(printable(path), "is not a still picture")
 
 
+def _decoded(data: bytes, path: Path) -> object:
+    from eyeline.photo import check_size  # Pillow's import would slow the start of every video
+
+    check_size(data, path, MAX_FRAME_MEGAPIXELS)
+    return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+
+
 def read_depth_m(path: Path, units_per_m: float | None) -> Floats:
     """Whole numbers are millimetres and others are metres, unless `units_per_m` says otherwise."""
+    data = read_bytes(path, MAX_DEPTH_MEGABYTES, "depth map")
     try:
-        if path.stat().st_size > MAX_DEPTH_MEGABYTES * 1e6:
-            raise InputError(printable(path), f"past the limit of {MAX_DEPTH_MEGABYTES} MB for a depth map")
-        is_array = path.suffix.lower() == ".npy"
-        values = np.load(path) if is_array else cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    except OSError as error:
-        raise InputError(printable(path), error.strerror or str(error)) from error
-    except (ValueError, EOFError, cv2.error):
+        values = np.load(BytesIO(data)) if path.suffix.lower() == ".npy" else _decoded(data, path)
+    except (OSError, ValueError, EOFError, MemoryError, TokenError, cv2.error):  # a header may claim any size
         values = None
     if not isinstance(values, np.ndarray):
         raise InputError(printable(path), "truncated or damaged")

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from eyeline.errors import InputError
-from eyeline.files import AnyPath, printable
+from eyeline.files import AnyPath, opened_input, printable, resolved
 from eyeline.media.frame import Frame
 from eyeline.media.live import live_frames, open_camera, open_stream
 from eyeline.media.video import Video
@@ -75,7 +75,7 @@ def locate(
         raise InputError(printable(text), "no such file or folder")
     if not root.is_dir():
         return Files(root, [root])
-    if paths := sorted(_media_under(root, suffixes, skip and skip.resolve()), key=_natural_order):
+    if paths := sorted(_media_under(root, suffixes, skip and resolved(skip)), key=_natural_order):
         return Files(root, paths)
     raise InputError(printable(root), "holds no photos or videos" if suffixes & VIDEO_SUFFIXES else "holds no photos")
 
@@ -83,8 +83,11 @@ def locate(
 def open_file(path: Path) -> Frame | Video:
     """A photo's only frame, or an open video, which the caller closes."""
     name = printable(path)
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110  # `Path` raises on an overlong name
         raise InputError(name, "no such file")
+    if path.is_fifo():
+        with opened_input(path) as pipe:  # FFmpeg keeps a copy of the descriptor
+            return Video(f"pipe:{pipe.fileno()}", name)
     if path.is_file() and not path.stat().st_size:
         raise InputError(name, "the file is empty")
     if path.is_file() and path.suffix.lower() not in VIDEO_SUFFIXES:
@@ -100,7 +103,7 @@ def _media_under(root: Path, suffixes: set[str], skip: Path | None) -> Iterator[
         raise InputError(printable(error.filename), error.strerror or "cannot be listed")
 
     for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if name[0] != "." and Path(folder, name).resolve() != skip]
+        subfolders[:] = [name for name in subfolders if name[0] != "." and resolved(Path(folder, name)) != skip]
         for path in (Path(folder, name) for name in names if not name.startswith(".")):
             if path.suffix.lower() in suffixes:
                 yield path

@@ -26,9 +26,12 @@ def picture_writer(path: Path) -> Iterator[Callable[[Pixels], None]]:
     """Give a function that saves an RGB image. A path that will not do fails before the work, not after."""
     from PIL import Image  # slow to import, and videos do without it
 
+    from eyeline.photo import save_image
+
     check_picture_name(path)
+    format = Image.registered_extensions()[path.suffix.lower()]
     with drafted(path) as draft:
-        yield lambda rgb: Image.fromarray(rgb).save(draft, quality=95)
+        yield lambda rgb: save_image(Image.fromarray(rgb), draft, format, quality=95)
 
 
 @contextmanager

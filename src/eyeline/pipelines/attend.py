@@ -31,6 +31,10 @@ def attend(
         protect([each for each in (table, targets) if not isinstance(each, pd.DataFrame)], [Path(output)])
     _, heads = given_table(table, HEADS, {"source": str, "frame": int, "y0_px": float, "y1_px": float})
     name, places = given_table(targets, {"name": Name, **dict.fromkeys(PLACE, float)}, {"time_s": float}, "the targets")
+    # A moving target may have rows in which it was lost. Any other gap would quietly drop a target.
+    is_placed = places[PLACE].notna().all(axis=1)
+    if (is_gap := ~places["name"].isin(places["name"][is_placed].dropna())).any():
+        raise InputError(name, f"line {is_gap.idxmax()}: a target needs a name, `x_m`, `y_m` and `z_m`")
     heads, places = heads.dropna(subset=list(HEADS)).reset_index(drop=True), places.dropna(subset=PLACE)
     if not 0 < places["name"].nunique() <= MAX_TARGETS:
         raise InputError(name, f"should name 1 to {MAX_TARGETS} targets")

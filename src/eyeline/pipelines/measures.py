@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from eyeline.errors import EyelineError, InputError
-from eyeline.files import AnyPath, printable, read_text
+from eyeline.files import AnyPath, printable, read_text, resolved
 from eyeline.measures.audience import Audience, measure_audience
 from eyeline.measures.canvas import SCREEN_PX, SURFACE_M
 from eyeline.measures.recording import OPTIONAL, REQUIRED, Recording
 from eyeline.measures.regions import Regions, measure_regions
 from eyeline.pipelines.period import moment
 from eyeline.scene import Scene
+from eyeline.scene.parts import PixelCount
 from eyeline.tables.reader import given_table
 from eyeline.tables.sidecar import sidecar_path
 from eyeline.tables.writers import FORMATS
@@ -26,6 +28,7 @@ Table: TypeAlias = AnyPath | pd.DataFrame
 Tables: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]
 Start: TypeAlias = datetime | str
 MAX_SIDECAR_MEGABYTES = 200
+_SCREEN_PX = TypeAdapter(tuple[PixelCount, PixelCount])
 _GAZES = (SCREEN_PX, ["surface", *SURFACE_M], ["contact"], ["gaze_yaw_deg", "gaze_pitch_deg"])
 
 
@@ -60,7 +63,7 @@ def named(tables: Tables) -> dict[str, Table]:
     listed = list(tables) if isinstance(tables, Sequence) and not isinstance(tables, str) else [tables]
     listed = [table for each in listed for table in _within(each)]
     paths = [Path(f"table {n}" if isinstance(each, pd.DataFrame) else each) for n, each in enumerate(listed, 1)]
-    if twice := [path for path, count in Counter(path.resolve() for path in paths).items() if count > 1]:
+    if twice := [path for path, count in Counter(map(resolved, paths)).items() if count > 1]:
         raise InputError(printable(twice[0]), "is given twice, so its people would count double")
     spellings = [(path.stem, path.name, f"{path.absolute().parent.name}/{path.stem}", path) for path in paths]
     names = next((names for names in zip(*spellings, strict=True) if len(set(names)) == len(names)), ())
@@ -128,7 +131,7 @@ class _Sidecar:
             problems = [f"{problem['source']}: {problem['cause']}" for problem in record.get("problems", [])]
             return cls(
                 Scene.from_record(scene, printable(path)) if scene else None,
-                (max(int(size[0]), 1), max(int(size[1]), 1)) if size else None,
+                _SCREEN_PX.validate_python(size) if size else None,
                 datetime.fromisoformat(started_at) if started_at else None,
                 problems or ([] if record.get("complete", True) else ["Tracking was stopped before the end."]),
             )

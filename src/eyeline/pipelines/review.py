@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ import pandas as pd
 
 from eyeline.arrays import Floats
 from eyeline.errors import EyelineError, InputError
-from eyeline.files import AnyPath, drafted, printable, protect
+from eyeline.files import AnyPath, printable, protect
 from eyeline.identity.embedding import SIZE, Embedder, cut_chip
 from eyeline.media.source import PHOTO_SUFFIXES, Files, locate
 from eyeline.photo import require_photo
@@ -166,13 +165,8 @@ def _check(inputs: list[AnyPath], page: AnyPath | None, *tables: AnyPath | None)
     for table in filter(None, tables):
         if Path(table).suffix.lower() not in FORMATS:
             raise EyelineError(f"{table}: a table's name should end in .csv, .parquet or .jsonl")
-    for path in outputs:
-        with suppress(_Rehearsal), drafted(path):
-            raise _Rehearsal
-
-
-class _Rehearsal(Exception):  # noqa: N818
-    """Leaves a draft without giving it the final name."""
+    if folder := next(filter(Path.is_dir, outputs), None):
+        raise EyelineError(f"{folder}: is a folder; give a file's name")
 
 
 def _photos(references: Iterable[AnyPath]) -> list[Path]:

@@ -8,7 +8,7 @@ from eyeline.arrays import Pixels
 from eyeline.contact import photo_score, subjects
 from eyeline.display.overlay import annotate
 from eyeline.errors import EyelineError
-from eyeline.files import AnyPath
+from eyeline.files import AnyPath, protect
 from eyeline.media.frame import Frame
 from eyeline.media.source import locate
 from eyeline.media.writer import check_picture_name, picture_writer
@@ -74,6 +74,7 @@ def shutter(
         check_picture_name(Path(output))
         if Path(output).exists():
             raise EyelineError(f"{output}: already exists, and a photo cannot be taken again; choose another name")
+        protect(run.inputs, [Path(output)])
     with ExitStack() as stack:
         if show:
             from eyeline.display.window import Preview  # with Pillow, slow to import

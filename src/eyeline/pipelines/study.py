@@ -13,7 +13,7 @@ from PIL import Image
 from eyeline.arrays import Floats
 from eyeline.errors import EyelineError, InputError, warn
 from eyeline.extras import MissingError
-from eyeline.files import AnyPath, printable, protect
+from eyeline.files import AnyPath, printable, protect, resolved, writing
 from eyeline.identity.embedding import Embedder, cut_chip
 from eyeline.pipelines.progress import JobOptions, Progress
 from eyeline.pipelines.study_inputs import Portrait, exports, portraits
@@ -38,16 +38,20 @@ def new(faces: AnyPath, folder: AnyPath, *, trials: int = 6, seed: int = 0, **op
         raise EyelineError(f"a set has 1 to {MAX_TRIALS} trials, not {trials}")
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise EyelineError(f"{printable(folder)}: is there already; name a new or empty folder")
-    if folder.resolve().is_relative_to(Path(faces).resolve()):
+    if resolved(folder).is_relative_to(resolved(faces)):
         raise EyelineError(f"{printable(folder)}: is among the faces, where it would be taken for a person")
+    protect([], [folder / FILE])
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(".partial", ".study-", folder if folder.exists() else folder.parent) as scratch:
+    with (
+        writing(folder),
+        TemporaryDirectory(".partial", ".study-", folder if folder.exists() else folder.parent) as scratch,
+    ):
         features = dict(_stimuli(portraits(faces, **options), Path(scratch, STIMULI)))
         counts = pd.Series(list(map(person, features))).value_counts()
         if len(counts) < LINEUP or (counts > 1).sum() < TARGETS:
             cause = f"has faces of {len(counts)} people; a study needs {LINEUP}, and two photos each of {TARGETS}"
             raise InputError(printable(faces), cause)
-        study = compose(printable(folder.resolve().name), features, trials, seed)
+        study = compose(printable(resolved(folder).name), features, trials, seed)
         Path(scratch, FILE).write_text(study.toml(), "utf-8")
         folder.mkdir(exist_ok=True)
         for name in (STIMULI, FILE):
@@ -128,7 +132,7 @@ def _stimuli(found: Iterable[Portrait], folder: Path) -> Iterator[tuple[str, Flo
 
 def _analysis(folder: Path, gaze: AnyPath | None, screen_px: tuple[int, int] | None, options: JobOptions) -> Analysis:
     study, everyone, report = Study.load(folder), Participant.all_in(folder), options.get("on_problem", warn)
-    if gaze and Path(gaze).resolve() == (folder / RESULTS).resolve():
+    if gaze and resolved(gaze) == resolved(folder / RESULTS):
         raise EyelineError(f"{printable(gaze)}: is where the results go; keep the exports in another folder")
     protect([gaze] if gaze else [], [folder / RESULTS / name for name in RESULT_FILES])
     recordings, rows = exports(gaze, {each.code for each in everyone}, screen_px, report) if gaze else {}, []

@@ -12,10 +12,11 @@ from eyeline.geometry.plate import Plate
 from eyeline.records import Cues
 from eyeline.scene.parts import PixelCount
 
-Vector = tuple[float, float, float]
-Positive = Annotated[float, Field(gt=0)]
+Number = Annotated[float, Field(ge=-1e6, le=1e6)]  # far past any fit, and short of an overflow
+Vector = tuple[Number, Number, Number]
+Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
 # For a constant and then each cue, what it adds to the yaw and the pitch, in degrees.
-Weights = Annotated[list[tuple[float, float]], Field(min_length=5)]
+Weights = Annotated[list[tuple[Number, Number]], Field(min_length=5)]
 
 
 class Placement(Record):
@@ -49,7 +50,7 @@ class Accuracy(Record):
     median_deg: float | None = None
     median_px: float | None = None
     mean_px: float | None = None
-    sd_deg: tuple[float, float] | None = None  # in yaw and pitch
+    sd_deg: tuple[Number, Number] | None = None  # in yaw and pitch
 
 
 class Calibration(Record):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from eyeline.errors import InputError
-from eyeline.files import AnyPath, drafted
+from eyeline.files import AnyPath, drafted, opened_input, read_bytes
 from eyeline.profile.names import profile_folder, profile_names, profile_path
 
 if TYPE_CHECKING:
@@ -39,11 +39,7 @@ class Profile:
             known = ", ".join(profile_names()) or "none yet"
             raise InputError(name, f"no such file, and no profile has that name; there are {known}")
         try:
-            if path.stat().st_size > MAX_MEGABYTES * 1e6:
-                raise InputError(path, f"past the limit of {MAX_MEGABYTES} MB for a profile")
-            record = json.loads(path.read_bytes())
-        except OSError as error:
-            raise InputError(path, error.strerror or str(error)) from error
+            record = json.loads(read_bytes(path, MAX_MEGABYTES, "profile", is_text=True))
         except (ValueError, RecursionError) as error:
             raise InputError(path, f"not a profile: {error}") from error
         if not isinstance(record, dict) or record.get("format") != FORMAT:
@@ -73,11 +69,8 @@ def replaceable(name: AnyPath) -> Path:
     if path.is_dir():
         raise InputError(path, "is a folder; give a file's name")
     if path.is_file() and path.parent != profile_folder():
-        try:
-            with path.open("rb") as file:
-                text = file.read(MAX_MEGABYTES * 10**6).replace(b"\0", b"").strip()
-        except OSError as error:
-            raise InputError(path, error.strerror or str(error)) from error
+        with opened_input(path) as file:
+            text = file.read(MAX_MEGABYTES * 10**6).replace(b"\0", b"").strip()
         if FORMAT.encode() not in text and not f'{{"format": "{FORMAT}'.encode().startswith(text):
             raise InputError(path, "exists and is not a profile; choose another name")
     return path

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
 from eyeline.errors import EyelineError
-from eyeline.files import AnyPath, home, printable
+from eyeline.files import AnyPath, home, printable, resolved
 
 SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _FORMS = "a log is a SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
@@ -34,7 +34,7 @@ class Address:
     def spool(self) -> Path:
         """Where events wait for this log. A new password finds the same place."""
         public = sorted(item for item in self.keywords.items() if item[0] in ("host", "port", "dbname", "options"))
-        key = repr(self.path.resolve() if self.path else [self.name, *public])
+        key = repr(resolved(self.path) if self.path else [self.name, *public])
         return home() / "spool" / f"{sha256(key.encode()).hexdigest()[:16]}.spool"
 
 

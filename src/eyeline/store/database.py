@@ -121,7 +121,11 @@ class Database:
         if self._create:
             with suppress(sqlite3.OperationalError):  # another computer is setting it at this moment
                 connection.execute("PRAGMA journal_mode = WAL")  # readers then never hold up the writer
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        try:
+            connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        except sqlite3.Error:
+            connection.close()  # or it leaves its two side files by a damaged log
+            raise
         return connection
 
     def _problem(self, error: BaseException | None) -> InputError:

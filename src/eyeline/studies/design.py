@@ -1,6 +1,7 @@
 """`study.toml`: what participants are told, asked and shown."""
 
 import json
+import os
 import tomllib
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
@@ -108,7 +109,7 @@ class Study(Record):
             raise InputError(name, f"not a study in TOML: {error}") from error
         study = cls.from_record(check_format(record, FORMAT, FORMAT_VERSION, name), name)
         for face in sorted(study.faces):
-            if not (folder / STIMULI / face).is_file():
+            if not os.path.isfile(folder / STIMULI / face):  # noqa: PTH113  # `Path` raises on an overlong name
                 raise InputError(name, f"names {face}, which is not in {STIMULI}/")
         return study
 

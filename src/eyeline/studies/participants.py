@@ -14,7 +14,7 @@ from pydantic import Field
 
 from eyeline.documents import Record, check_format
 from eyeline.errors import EyelineError, InputError
-from eyeline.files import drafted, printable, read_text
+from eyeline.files import discard_drafts, drafted, printable, read_text
 from eyeline.studies.design import Experiment, Level, Lineup, Pair, Study
 
 FOLDER, RESULTS = "participants", "results"
@@ -151,8 +151,10 @@ class Participant:
 
     def withdraw(self) -> None:
         """Erase their records, and the results that drew on them. The empty folder keeps their code from reuse."""
-        for name in RESULT_FILES:
-            (self._study_folder / RESULTS / name).unlink(missing_ok=True)
+        results = [self._study_folder / RESULTS / name for name in RESULT_FILES]
+        discard_drafts(results)  # those of an analysis that was killed
+        for path in results:
+            path.unlink(missing_ok=True)
         shutil.rmtree(self.folder)
         self.folder.mkdir()
 

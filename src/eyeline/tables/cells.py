@@ -11,6 +11,7 @@ from eyeline.errors import InputError
 from eyeline.tables.writers import FORMULA_STARTS, Columns, Name
 
 TEXT = pd.StringDtype("pyarrow")
+MAX_NUMBER = 1e19  # a clock in nanoseconds stays under it
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso"), False),
@@ -66,7 +67,7 @@ def _words(cells: pd.Series) -> pd.Series:
 
 
 def _truths(cells: pd.Series, source: str) -> pd.Series:
-    codes, spellings = cells.factorize()
+    codes, spellings = (cells.astype(TEXT) if cells.dtype == object else cells).factorize()  # JSON may hold lists
     words = _words(pd.Series(spellings))
     truths = words.map(_TRUTHS).astype("boolean")
     _refuse(
@@ -100,6 +101,7 @@ def _numbers(table: pd.DataFrame, source: str, comma_is_decimal: bool) -> dict[s
             _refuse(table[name], ~odd[name].str.fullmatch(_NUMBER), source, "not a number")
             raise InputError(source, f"`{name}` does not hold numbers")
         _refuse(table[name], found.abs() == np.inf, source, "not a finite number")
+        _refuse(table[name], found.abs() > MAX_NUMBER, source, "far too large to be a measurement")
         numbers[name] = found
     return numbers
 

@@ -1,16 +1,18 @@
 """Read a table as people, spreadsheets and other programs save it."""
 
+from io import StringIO
 from pathlib import Path
 
 import pandas as pd
 
 from eyeline.errors import InputError
-from eyeline.files import AnyPath, printable
+from eyeline.files import AnyPath, opened_input, printable, read_text
 from eyeline.tables.cells import typed
-from eyeline.tables.sheet import Sheet, column_key
+from eyeline.tables.sheet import MAX_MEGABYTES, Sheet, column_key
 from eyeline.tables.writers import FORMATS, Columns
 
 __all__ = ["Sheet", "column_key", "conformed", "given_table", "read_table"]
+MAX_ROWS = 100_000_000
 
 
 def given_table(
@@ -29,11 +31,17 @@ def read_table(path: AnyPath, required: Columns, optional: Columns | None = None
     """
     columns, format = required | (optional or {}), FORMATS.get(Path(path).suffix.lower(), "csv")
     if format == "csv":
-        return _sheet(path, required, columns).read(columns)
+        sheet = _sheet(path, required, columns)
+        if sheet.is_cut:
+            raise InputError(sheet.source, "ends in the middle of a row, so it was cut short; remove that last line")
+        return sheet.read(columns)
     try:
-        table = pd.read_parquet(path) if format == "parquet" else pd.read_json(Path(path), lines=True, dtype=False)
-    except (OSError, ValueError) as error:
-        raise InputError(printable(path), getattr(error, "strerror", None) or f"not a {format} table") from error
+        if format == "parquet":
+            table = _parquet(path, columns)
+        else:
+            table = pd.read_json(StringIO(read_text(path, MAX_MEGABYTES, "table")), lines=True, dtype=False)
+    except (OSError, ValueError, TypeError, AttributeError, LookupError, NotImplementedError) as error:
+        raise InputError(printable(path), f"not a {format} table, or a damaged one") from error
     return conformed(table.set_axis(range(1, len(table) + 1)), required, optional, printable(path))
 
 
@@ -48,6 +56,17 @@ def conformed(
     if twice := [name for name in table.columns[table.columns.duplicated()] if name in wanted]:
         raise InputError(source, f"has two columns called {twice[0]}")
     return typed(table, wanted, source)
+
+
+def _parquet(path: AnyPath, columns: Columns) -> pd.DataFrame:
+    from pyarrow.parquet import ParquetFile  # slow to import, and most tables are text
+
+    with opened_input(path) as file, ParquetFile(file) as stored:
+        if stored.metadata.num_rows > MAX_ROWS:  # a few kilobytes can unpack to billions
+            raise InputError(printable(path), f"past the limit of {MAX_ROWS:,} rows for a table")
+        wanted = [name for name in stored.schema_arrow.names if column_key(name) in columns]
+        table: pd.DataFrame = stored.read(wanted).to_pandas(ignore_metadata=True)
+        return table
 
 
 def _sheet(path: AnyPath, required: Columns, columns: Columns) -> Sheet:

@@ -19,7 +19,7 @@ from eyeline.tables.writers import Columns
 MAX_MEGABYTES = 4000
 MAX_LINES_ABOVE_HEADER = 200
 SEPARATORS = ",\t;|"
-_HEAD_CHARACTERS = 1_000_000
+_HEAD_CHARACTERS, _REGULAR_ROWS = 1_000_000, 50
 _FOOT = re.compile(r'```\s*$|"?(totals?|sum|mean|average):?"?[,;\t|]', re.IGNORECASE)
 _UNIT = r"\s*[(\[]?(m?s|sec|px|pixels?|deg|degrees|°|[cm]?m)[)\]]?\s*"
 
@@ -44,6 +44,7 @@ class Sheet:
         # Some programs end each row with a separator, but not the header, or the other way round.
         widths = Counter(len(_cells(line, separator)) for line in lines[index + 1 : -1] if line.strip())
         self._width = max(widths, key=widths.__getitem__, default=len(self.names))
+        self._is_regular = len(widths) == 1 and widths.total() >= _REGULAR_ROWS
 
     @classmethod
     def find(cls, path: AnyPath, is_header: Callable[[list[str]], bool]) -> Self | None:
@@ -59,12 +60,21 @@ class Sheet:
                     return cls(source, text, lines, index, separator)
         return None
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether it ends within a row. In a short or ragged table, someone may just have left the last cells out."""
+        return self._is_regular and self._cut_row_start() is not None
+
     def drop_cut_row(self) -> bool:
         """Forget the last row if the file ends within it, and say whether it did."""
+        self._text = self._text[: (start := self._cut_row_start())]
+        return start is not None
+
+    def _cut_row_start(self) -> int | None:
         start = max(self._text.rfind("\n"), self._text.rfind("\r"), self._start - 1) + 1
-        if is_cut := 0 < len(_cells(self._text[start:].strip(" \x1a"), self._separator)) < self._width:
-            self._text = self._text[:start]
-        return is_cut
+        row = self._text[start:].strip(" \x1a\0")
+        is_remark = row.startswith("#") or _FOOT.match(row)
+        return start if not is_remark and 0 < len(_cells(row, self._separator)) < self._width else None
 
     def read(self, columns: Columns, places: Mapping[str, int] | None = None) -> pd.DataFrame:
         """Those of the `columns` that it has, without empty rows. The index is the line in the file.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
 from eyeline.errors import EyelineError
-from eyeline.files import AnyPath, drafted
+from eyeline.files import AnyPath, drafted, writing
 
 if TYPE_CHECKING:
     import pandas
@@ -52,7 +52,9 @@ def _format(target: AnyPath, format: str | None) -> str:
 @contextmanager
 def _opened(target: AnyPath, format: str) -> Iterator[Any]:
     if target == STDOUT:
-        yield sys.stdout.buffer if format == "parquet" else sys.stdout
+        with writing("standard output"):
+            yield sys.stdout.buffer if format == "parquet" else sys.stdout
+            sys.stdout.flush()
         return
     with (
         drafted(Path(target)) as draft,
