@@ -66,7 +66,9 @@ def period_options(command: Command) -> Command:
 @logging_option("Keep the events in a log.")
 @click.option("--computer", metavar="NAME", help="This computer's name in the log.  [default: its host name]")
 @click.option("--keep-days", **DAYS, help="Expire this computer's older rows, each hour.  [default: keep all]")
-@click.option("--start", metavar="TIME", help="When the recordings began, as 2026-03-14T09:30.  [default: now]")
+@click.option(
+    "--start", metavar="TIME", help="When the recordings began, as 2026-03-14T09:30.  [default: the file's, or now]"
+)
 @click.option("--min-look", "min_look_s", **SECONDS, help="A shorter glance is not a look.  [default: 0.3]")
 @click.option("--max-gap", "max_gap_s", **SECONDS, help="A shorter break does not end a look.  [default: 0.7]")
 @identity_options

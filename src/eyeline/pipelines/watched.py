@@ -10,7 +10,8 @@ from math import inf
 from eyeline.errors import InputError
 from eyeline.faces.follower import MEMORY_S
 from eyeline.looks import Event, Looks, Tracks, Vitals
-from eyeline.media.source import Device
+from eyeline.media.created import created_at
+from eyeline.media.source import Device, Files
 from eyeline.media.video import Video
 from eyeline.pipelines.greeter import Greeter
 from eyeline.pipelines.run import Run
@@ -29,7 +30,9 @@ class _NeverCameError(Exception):
 
 class Watched:
     def __init__(self, run: Run, looks: Looks, start_s: float | None, greeter: Greeter | None = None) -> None:
-        """`start_s` is the UTC time of a recording's first frame; by default, now."""
+        """`start_s` is the UTC time of a recording's first frame; by default the one that it states, or else now."""
+        if start_s is None and isinstance(run.source, Files) and (created := created_at(run.source.root)):
+            start_s = created.timestamp()
         self._run, self.looks, self._start_s, self._greeter = run, looks, start_s, greeter
         scene = run.settings.scene
         self._tracks = Tracks(looks, {each.name: each.size_m for each in scene.surfaces} if scene else {}, MEMORY_S)
