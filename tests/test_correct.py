@@ -283,7 +283,7 @@ def test_a_version_1_profile_opens(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "upgrade"), ({"format": "x"}, "not a profile"), ({"partner_deg": [1]}, "partner_deg")],
+    [({"format_version": 99}, "upgrade"), ({"format": "x"}, "not a profile"), ({"partner_deg": [1]}, "partner_deg")],
 )
 def test_a_bad_profile(cli, tmp_path, change, cause):
     (tmp_path / "me.json").write_text(json.dumps(VERSION_1 | change))
