@@ -108,6 +108,14 @@ def test_a_blink_clicks_where_the_cursor_was_before_the_lids_dragged_it():
     assert desk.cursor == (960, 540)
 
 
+def test_an_ordinary_blink_does_not_twitch_the_cursor():
+    desk = Desk()
+    desk.hold(0.2, face(1.5, -3.5, lids=0.05))
+    desk.hold(0.2, face(1.2, -0.6))  # the mesh that was fitted as the eyes opened is carried for this long
+    desk.hold(1, face())
+    assert desk.moves == 1
+
+
 def test_recentre_pause_and_resume():
     desk = Desk()
     desk.hold(1, face(10))

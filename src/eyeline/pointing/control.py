@@ -106,7 +106,7 @@ class Control:
         if self._lids.are_low:
             self._low_s = time_s
             self._steering.interrupt()
-        if time_s - self._low_s > OPENING_S or (self._mode == "head" and gesture is None and not self._lids.are_low):
+        if time_s - self._low_s > OPENING_S:
             self._cursor = self._steering.steer(self._cursor, face, time_s)
             self._trail.append((time_s, self._cursor))
         may_click = time_s >= self._quiet_s and not self._steering.is_away
