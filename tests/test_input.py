@@ -167,7 +167,7 @@ CALIBRATION = "%YAML:1.0\n---\nimage_width: 800\nimage_height: 448\ncamera_matri
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "not a calibration"),
+        ("", "the file is empty"),
         ("%YAML:1.0\n---\nimage_width: 800\n", "image_height"),
         (CALIBRATION.format("wide"), "not a number"),
         (CALIBRATION.format(0), "above zero"),
