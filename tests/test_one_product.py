@@ -133,7 +133,7 @@ def test_a_stimulus_fills_the_screen_while_a_stream_is_tracked(cli, screen):
     assert "a camera or a stream" in cli("track", eyeline.SAMPLE, "--stimulus", "advert.png").stderr
     assert "also an input" in cli("track", 0, "--stimulus", "advert.png", "--overlay", "advert.png").stderr
     rows = set()
-    with stream([at(3.6)] * 500) as url:
+    with stream([at(3.6)] * 1500) as url:
         words = ["track", url, "--stimulus", "advert.png", "--duration", "3", "-o", "t.csv"]
         with subprocess.Popen([*COMMAND, *words], env=screen) as tracking:
             while tracking.poll() is None:
@@ -141,7 +141,8 @@ def test_a_stimulus_fills_the_screen_while_a_stream_is_tracked(cli, screen):
                 rows.add(tuple(seen.getpixel((x, 5)) == (255, 0, 0) for x in (127, 128, 895, 896)))
                 time.sleep(0.2)
     assert (False, True, True, False) in rows, "768 px square, in the middle of 1024"
-    assert tracking.returncode == 0 and pd.read_csv("t.csv").frame.min() > 0
+    table = pd.read_csv("t.csv")
+    assert tracking.returncode == 0 and table.frame.min() > 0 and table.time_s.max() - table.time_s.min() < 3
 
 
 def test_an_unknown_profile_names_those_that_there_are(cli):

@@ -48,7 +48,7 @@ def track(source: str, output: str | None = None, db: str | None = None, **optio
     saving = {name: options.pop(name) for name in (*_VIEWS, "format", "stimulus", "jobs", "cluster") if name in options}
     table = output or (None if any(map(saving.get, _VIEWS)) else "-")
     eyeline.track(source, db=db or db is not None, **options).save(table, **saving)
-    wrote(table, saving.get("overlay"), stop=options["stop"])
+    wrote(table, saving.get("overlay"))
 
 
 @click.command()

@@ -70,7 +70,7 @@ class Run:
     """A source's observations, one a frame. Each iteration reads the source afresh."""
 
     def __init__(self, source: Files | Device, **options: Unpack[RunOptions]) -> None:
-        self._duration_s = options.pop("duration_s", None) or inf
+        self.duration_s = options.pop("duration_s", None) or inf
         self._reconnect_s = options.pop("reconnect_s", RECONNECT_S)
         self._folder = f"{printable(options.pop('relative_to'))}{os.sep}" if "relative_to" in options else ""
         self._shows_progress = options.pop("progress", False)
@@ -173,7 +173,8 @@ class Run:
                 yield video
                 return
             if not files.is_folder:
-                progress.start(video.expected_frames, "frame")
+                share = min(self.duration_s / video.length_s, 1) if video.length_s else 1
+                progress.start(video.expected_frames and round(share * video.expected_frames), "frame")
             with video:
                 depth = min(max(round(QUEUE_MEGAPIXELS / video.megapixels), 2), 16)
                 # With few cores, the decoder's own threads would only take turns from the other stages.
@@ -204,6 +205,6 @@ class Run:
         with closing(frames):
             for frame in frames:
                 start_s = min(start_s, frame.time_s)
-                if frame.time_s - start_s >= self._duration_s:
+                if frame.time_s - start_s >= self.duration_s:
                     return
                 yield frame, follower.update(frame.picture, frame.time_s, self._given(frame))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import cast
 
@@ -147,16 +148,20 @@ def _stream(
 
 
 def _while_shown(stimulus: Path, run: Run) -> Generator[Tracked]:
-    """The picture appears once the camera and the networks are ready, and the frame from before that is left out."""
+    """The picture appears once the camera and the networks are ready. Its rows, and the duration, start then."""
     from eyeline.display.window import Targets  # with Pillow, slow to import
     from eyeline.photo import read_rgb
 
-    rgb = read_rgb(stimulus)
-    with Targets(run.stop.set) as window, closing(run.frames()) as frames:
-        for index, tracked in enumerate(frames):
+    rgb, shown_s, end_s = read_rgb(stimulus), run.duration_s, inf
+    with Targets(run.stop.set) as window, ExitStack() as stack, closing(run.frames()) as frames:
+        stack.callback(setattr, run, "duration_s", shown_s)
+        run.duration_s = inf
+        for index, (frame, observation) in enumerate(frames):
             window.present(rgb)
-            if index:
-                yield tracked
+            if index:  # the first is from before the picture
+                if frame.time_s >= (end_s := min(end_s, frame.time_s + shown_s)):
+                    return
+                yield frame, observation
 
 
 def _nothing_read(run: Run) -> InputError:
