@@ -80,7 +80,14 @@ def events_of(pattern):
     tracks, events = Tracks(Looks(Views("a")), {"shelf": (1.0, 1.0)}, memory_s=4), []
     for index, mark in enumerate(pattern):
         on = eyeline.Look("eyes", "shelf", (0.5, 0.25), 0.1, mark)
-        face = eyeline.Face(0, "ok", None, None, None, look={"-": None, ".": eyeline.Look("eyes")}.get(mark, on))
+        face = eyeline.Face(
+            0,
+            "ok",
+            None,
+            eyeline.Head(0, 0, 0, (0, 0, 1)),
+            None,
+            look={"-": None, ".": eyeline.Look("eyes")}.get(mark, on),
+        )
         events += tracks.update(eyeline.Observation("", index, index / 20, () if mark == " " else (face,), None))
     return events, tracks
 

@@ -19,7 +19,8 @@ from tests.conftest import COMMAND
 HEADER = (
     "source,frame,time_s,face_id,status,x0_px,y0_px,x1_px,y1_px,head_yaw_deg,head_pitch_deg,head_roll_deg,"
     "head_x_m,head_y_m,head_z_m,gaze_yaw_deg,gaze_pitch_deg,gaze_sd_deg,gaze_x,gaze_y,gaze_z,"
-    "eye_open,contact_score,contact"
+    "eye_open,contact_score,contact,screen_x_px,screen_y_px,surface,surface_x_m,surface_y_m,surface_sd_m,"
+    "region,region_probability,aim,facing"
 )
 
 
@@ -45,7 +46,7 @@ def test_every_format_holds_the_same_table(cli, clip):
 
 def test_what_was_not_measured_is_empty(cli, clip):
     lines = cli("track", clip.name).stdout.splitlines()
-    assert (lines[0], lines[-1]) == (HEADER, "clip.mp4,3,0.12,,no_face" + "," * 19)
+    assert (lines[0], lines[-1]) == (HEADER, "clip.mp4,3,0.12,,no_face" + "," * 29)
 
 
 def test_the_sidecar_says_how_the_table_was_made(cli, clip, tmp_path):
