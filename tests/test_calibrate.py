@@ -204,12 +204,11 @@ def test_only_a_profile_gives_way_to_a_profile(cli, tmp_path, photos, words):
         assert Profile.load(notes) == Profile((1, 2))
 
 
-def test_enrolment_writes_a_bare_name_here_unless_a_profile_has_it(cli, tmp_path, monkeypatch):
+def test_enrolment_takes_a_name_or_a_file(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("eyeline.pipelines.enrol.SETTLE_S", 0.1)
     monkeypatch.setattr("eyeline.pipelines.enrol.MEASURE_S", 0.2)
     video = write_video(tmp_path / "v.mp4", [person(0, 3.6)] * 20)
-    Profile((1, 2)).save("desk")
-    assert eyeline.enrol(video, "me") == Profile.load(tmp_path / "me")
+    assert eyeline.enrol(video, "./me") == Profile.load(tmp_path / "me")
     assert eyeline.enrol(video, "desk") == Profile.load("desk") and not (tmp_path / "desk").exists()
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyeline.arrays import Floats
-from eyeline.gaze.band import BAND_SIZE_PX, EYE_PLACES_PX, band_window
+from eyeline.gaze.band import BAND_SIZE_PX, band_window
 from eyeline.geometry.angles import angles_deg, turned_deg
 from eyeline.geometry.landmarks import eye_centres
 from eyeline.geometry.planar import Window, transform
@@ -21,9 +21,10 @@ OUTPUTS = ("gaze_deg", "sd_deg", "apertures_mm", "visible_logits", "eyes_px")
 # What the network gives as the gap between the lids: of an eye that is shut (it takes real lashes for a
 # slit), too narrow to read, and wide open.
 SHUT_MM, BLINK_MM, OPEN_MM = 2.0, 3.7, 9.0
-# When an eye lies further than this from its place in the band, the band is cut again.
-FIRST_RECUT_PX, RECUT_PX = 1.0, 3.0
-MAX_SLIP, SLIP_GAIN = 0.1, 0.3
+# The network also says where the eyes lie, in the band's pixels. That and the mesh are each a little off, so the first
+# part of a difference is ignored. If what is left would move the band by more than the second, it is cut again.
+TRUSTED_PX, RECUT_PX = 2.0, 1.5
+MAX_SLIP_PX, SLIP_GAIN = 16.0, 0.3
 # The limits of what the network was trained on.
 MIN_EYES_APART_PX = 12
 MAX_HEAD_TURN_DEG = 65
@@ -59,15 +60,16 @@ class EyeReader:
         slips_px = np.zeros((2, 2)) if slips_px is None else slips_px
         window = band_window(eyes_px + slips_px)
         outputs = self._run(picture, window)
-        in_band_px = outputs[OUTPUTS.index("eyes_px")]
-        found_px = transform(window.image_from_crop(BAND_SIZE_PX), in_band_px)
-        is_recut = abs(in_band_px - EYE_PLACES_PX).max() > (RECUT_PX if slips_px.any() else FIRST_RECUT_PX)
-        # A miss lasts, and saves the next frame its second cut. A wild one is a hand, and must not lead it astray.
-        missed_px = (found_px - eyes_px) * (abs(found_px - eyes_px).max() < MAX_SLIP * window.width_px)
-        slips_px += (missed_px - slips_px) * (1 if is_recut else SLIP_GAIN)
-        if is_recut:
-            window = band_window(found_px)
+        scale = window.width_px / BAND_SIZE_PX[0]
+        missed_px = transform(window.image_from_crop(BAND_SIZE_PX), outputs[OUTPUTS.index("eyes_px")]) - eyes_px
+        missed_px *= 1 - TRUSTED_PX / max(abs(missed_px).max() / scale, TRUSTED_PX)
+        if is_recut := abs(missed_px - slips_px).max() > RECUT_PX * scale:
+            window = band_window(eyes_px + missed_px)
             outputs = self._run(picture, window)
+        # A miss lasts, and saves the next frame its second cut. A wild one is a hand, and must not lead it astray.
+        slips_px += (missed_px * (abs(missed_px).max() < MAX_SLIP_PX * scale) - slips_px) * (
+            1 if is_recut else SLIP_GAIN
+        )
         gaze_deg, sd_deg, apertures_mm, visible_logits, _, *features = outputs
 
         in_view = (visible_logits > 0) & ((eyes_px > 0) & (eyes_px < picture.size_px)).all(axis=1)

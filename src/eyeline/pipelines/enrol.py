@@ -1,7 +1,6 @@
 """Measure one person's offset, and where their partner is, from two steady looks."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -37,8 +36,7 @@ def enrol(
     options.update({"duration_s": DURATION_S, "profile": None})
     run, enrolment, told = Run(locate(source), **options), Enrolment(), None
     if output:
-        # A bare name is a file here, as it has always been, unless `calibrate` has made a profile of that name.
-        output = profile_path(output) if profile_path(output).exists() or Path(output).is_dir() else Path(output)
+        output = profile_path(output)
         protect(run.inputs, [output])
         replaceable(output)
     for observation in run:
