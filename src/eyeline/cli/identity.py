@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import Command, Number, _device, duration_option, job
+from eyeline.cli.job import Command, Number, device_option, duration_option, job
 from eyeline.cli.words import counted, db_option, table_option, wrote
 
 
@@ -31,7 +31,7 @@ def identity_options(command: Command) -> Command:
     help="How often a stranger may be given a name.  [default: 0.01]",
 )
 @duration_option
-@_device
+@device_option
 @job
 def identify(**options: Any) -> None:
     """Name the faces in photos and videos from a gallery.

@@ -29,8 +29,8 @@ class Number(click.FloatRange):
 
 SECONDS: dict[str, Any] = {"type": Number(min=0), "metavar": "S"}
 
-_camera = click.option("--camera", metavar="FILE", help="The camera's OpenCV calibration file.")
-_fov = click.option(
+camera_option = click.option("--camera", metavar="FILE", help="The camera's OpenCV calibration file.")
+fov_option = click.option(
     "--fov",
     "fov_deg",
     type=Number(0, 180, min_open=True, max_open=True),
@@ -38,7 +38,9 @@ _fov = click.option(
     help="The field of view across the longer side.  [default: from EXIF, or 65]",
 )
 _model = click.option("--model", metavar="FILE", help="A fine-tuned gaze network (ONNX).")
-_device = click.option("--device", metavar="NAME", help="What runs the networks; see `eyeline doctor`.  [default: cpu]")
+device_option = click.option(
+    "--device", metavar="NAME", help="What runs the networks; see `eyeline doctor`.  [default: cpu]"
+)
 profile_option = click.option(
     "--profile", metavar="FILE", help="A profile's file or name, from `calibrate` or `enrol`."
 )
@@ -65,11 +67,11 @@ scene_option = click.option("--scene", metavar="FILE", help="A scene file: the c
 
 
 def model_option(command: Command) -> Command:
-    return _model(_device(command))
+    return _model(device_option(command))
 
 
 def tracking_options(command: Command) -> Command:
-    return _fov(_camera(scene_option(screen_option(profile_option(model_option(command))))))
+    return fov_option(camera_option(scene_option(screen_option(profile_option(model_option(command))))))
 
 
 def depth_options(command: Command) -> Command:
@@ -127,7 +129,7 @@ def _end_output() -> None:
 def job(command: Command, is_live: bool = False, keeps_part: bool = True) -> Command:
     """Pass a command `progress`, `stop` and `on_problem`, and turn what goes wrong into an exit status."""
 
-    @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
+    @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar, and list no written files.")
     @wraps(command)
     def run(quiet: bool, **options: Any) -> None:
         stop, problems, signals = _Stop(), list[InputError](), list[int]()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import SECONDS, Number, _device, job, model_option
+from eyeline.cli.job import SECONDS, Number, device_option, job, model_option
 from eyeline.cli.words import counted, page_option, wrote
 
 _page = page_option("review.html")
@@ -55,7 +55,7 @@ def _fit(tables: tuple[str, ...], **_: object) -> None:
 @_moments
 @click.option("--reference", "references", metavar="PHOTO", multiple=True, help="The real person: photos or a folder.")
 @click.option("--head-pose", is_flag=True, help="Take out the changes that head pose explains.")
-@_device
+@device_option
 @job
 def _swap(video: str, output: str, **options: Any) -> None:
     """Where a face stops looking like itself, or like reference photos."""

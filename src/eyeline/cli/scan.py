@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import eyeline
-from eyeline.cli.job import _camera, _device, _fov, depth_options, whole_job
+from eyeline.cli.job import camera_option, depth_options, device_option, fov_option, whole_job
 from eyeline.cli.words import wrote
 
 
@@ -15,9 +15,9 @@ from eyeline.cli.words import wrote
 @click.option("--lights", metavar="TABLE", help="Each photo's light: file, yaw_deg, pitch_deg and, if known, strength.")
 @click.option("--albedo", metavar="PHOTO", help="The same view in even light, for lights that are few or close.")
 @depth_options
-@_fov
-@_camera
-@_device
+@fov_option
+@camera_option
+@device_option
 @whole_job
 def scan(source: str, output: str, **options: Any) -> None:
     """Make a 3D model of a head, and a preview picture.

@@ -13,9 +13,9 @@ from eyeline.cli.job import (
     SECONDS,
     Command,
     Number,
-    _camera,
-    _fov,
+    camera_option,
     duration_option,
+    fov_option,
     job,
     live_job,
     model_option,
@@ -73,8 +73,8 @@ def period_options(command: Command) -> Command:
 @click.option("--max-gap", "max_gap_s", **SECONDS, help="A shorter break does not end a look.  [default: 0.7]")
 @identity_options
 @duration_option
-@_fov
-@_camera
+@fov_option
+@camera_option
 @profile_option
 @model_option
 @live_job
