@@ -213,15 +213,18 @@ def test_the_whole_loop_reaches_a_virtual_camera(cli, call, monkeypatch):
     assert [change > 50 for change in changes(sent, call)] == [True] * 20 + [False] * 3
 
 
-@pytest.mark.parametrize("option", ["--virtual-camera", "--device"])
-def test_either_option_names_the_virtual_camera(cli, call, monkeypatch, option):
+def test_either_option_names_the_virtual_camera(cli, call, monkeypatch):
     def refuse(*_, device):
         asked.append(device)
         raise RuntimeError
 
     asked = []
     monkeypatch.setattr(pyvirtualcam, "Camera", refuse)
-    assert cli("camera", call, option, "/dev/video4").exit_code == cli("camera", call, "--device", "CPU").exit_code == 1
+    assert (
+        cli("camera", call, "--virtual-camera", "/dev/video4").exit_code
+        == cli("camera", call, "--device", "CPU").exit_code
+        == 1
+    )
     assert asked == ["/dev/video4", None]
 
 

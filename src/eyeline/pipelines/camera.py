@@ -6,13 +6,11 @@ from contextlib import ExitStack, closing
 from math import inf
 from typing import Unpack
 
-from eyeline.accelerators import DEVICES
 from eyeline.arrays import Pixels
 from eyeline.correction.gate import FADE_S
 from eyeline.correction.plan import Faces
 from eyeline.errors import InputError, warn
 from eyeline.files import AnyPath
-from eyeline.inference import CPU
 from eyeline.media.frame import Frame
 from eyeline.media.source import Device, Files, locate, open_file
 from eyeline.media.video import Video
@@ -42,8 +40,6 @@ def camera(
 
     Each RGB frame goes to `sink`, by default the virtual camera. While `paused` is set it goes unchanged.
     """
-    if not (sink or virtual_camera) and (options.get("device") or CPU).lower() not in (CPU, *DEVICES):
-        virtual_camera = options.pop("device")  # what `device` meant in version 0.1
     located, paused, stop = locate(source), paused or threading.Event(), stop or threading.Event()
     corrector = Corrector(strength=strength, reading=reading, faces=faces, **options)
     has_failed, last_s = False, -inf
