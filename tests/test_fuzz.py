@@ -16,14 +16,16 @@ from hypothesis import strategies as st
 import eyeline
 from eyeline.errors import EyelineError
 from eyeline.media.calibration import read_calibration, read_intrinsics, read_rig
-from eyeline.media.sequence import still_frames, stills
+from eyeline.media.sequence import read_depth_m, still_frames, stills
 from eyeline.pipelines.lights import Lights
 from eyeline.pipelines.measures import read_recordings
 from eyeline.pipelines.period import FIRST_S, LAST_S, moment_s
 from eyeline.profile import Profile
 from eyeline.reviews.questions import read_questions
 from eyeline.scene import TEMPLATES
+from eyeline.studies.analysis import rows_of
 from eyeline.studies.design import Study
+from eyeline.studies.participants import Participant
 from eyeline.tables.boxes import Boxes
 from tests import test_convert
 from tests.commands import stocked  # noqa: F401
@@ -88,6 +90,10 @@ def sidecar():
     return json.dumps(json.loads(Path("ada.csv.json").read_text()) | {"started_at": "2026-03-14T09:30:00+01:00"})
 
 
+def analysed():
+    rows_of(Participant(Path("study"), "P001"), [], str)
+
+
 def uncommented(template):
     return re.sub("#.*", "", TEMPLATES[template].read_text())
 
@@ -116,6 +122,10 @@ PARSERS = {
     "monitors.toml": (eyeline.draw_scene, lambda: uncommented("two-monitors")),
     "me.json": (aims, lambda: re.sub(r'"model_weights": \[.*?\]\]', '"model_weights": null', head("me.json"))),
     "study/study.toml": (lambda path: Study.load(path.parent), None),
+    **{
+        f"study/participants/P001/{name}.json": (lambda _: analysed(), None)
+        for name in ("plan", "dots-001", "trial-001")
+    },
     "ada.csv.json": (lambda _: read_recordings("ada.csv"), sidecar),
     "lens.yml": (lambda path: sees(read_calibration(path)), None),
     "rig.yml": (lambda path: sees(read_rig(path, (320, 360), None).right), None),
@@ -141,6 +151,28 @@ def test_a_spoilt_file_is_read_or_refused_by_name(name, stocked, tmp_path, monke
                 read(path)
         except EyelineError as error:
             assert re.fullmatch(f".*{re.escape(name)}: .{{1,500}}", str(error))
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("gaze.parquet", eyeline.fixations),
+        ("rgbd/depth/0.png", lambda path: read_depth_m(path, None)),
+        ("depth.npy", lambda path: read_depth_m(path, None)),
+    ],
+)
+def test_a_damaged_binary_file_is_read_or_refused(name, read, stocked, tmp_path):
+    np.save(tmp_path / "depth.npy", np.ones((4, 4)))
+    good = (tmp_path / name if name == "depth.npy" else stocked / name).read_bytes()
+    path, rng = tmp_path / Path(name).name, Random(name)
+    for _ in range(3 * ROUNDS):
+        data = bytearray(good)
+        data[rng.choice([rng.randrange(len(data)), rng.randrange(100)])] = rng.randrange(256)
+        path.write_bytes(data)
+        try:
+            read(path)
+        except EyelineError as error:
+            assert str(path) in str(error)
 
 
 @given(

@@ -1,11 +1,14 @@
 """The base of every record that is stored or typed: checked when built, with errors that name the field."""
 
 import difflib
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from eyeline.errors import InputError
+
+# Past any time or length that we store, and short of an overflow in sums of them.
+Number = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 class Record(BaseModel):

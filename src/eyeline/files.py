@@ -129,9 +129,11 @@ class Protection:
 
 def protect(inputs: Iterable[AnyPath], outputs: Iterable[Path]) -> Protection:
     """Refuse outputs that will not do before the long work, not after it."""
-    protection = Protection(inputs)
-    for output in {output.parent: protection.claim(output) for output in outputs}.values():
-        _try_folder_of(output)
+    protection, tried = Protection(inputs), set[Path]()
+    for output in outputs:
+        if protection.claim(output).parent not in tried:
+            tried.add(output.parent)
+            _try_folder_of(output)
     return protection
 
 

@@ -158,7 +158,9 @@ def job(command: Command, is_live: bool = False, keeps_part: bool = True) -> Com
         except MemoryError as error:
             raise click.ClickException(_one_line(f"{_arguments() or 'input'}: not enough memory")) from error
         except EyelineError as error:
-            raise click.ClickException(_one_line(error)) from error
+            if not signals:
+                raise click.ClickException(_one_line(error)) from error
+            click.echo(f"Error: {_one_line(error)}", err=True)  # and the status is the signal's
         except OSError as error:
             raise click.ClickException(_one_line(f"{error.filename or 'output'}: {error.strerror or error}")) from error
         finally:

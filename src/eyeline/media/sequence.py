@@ -120,4 +120,5 @@ def read_depth_m(path: Path, units_per_m: float | None) -> Floats:
         raise InputError(printable(path), "truncated or damaged")
     if values.ndim != 2 or values.itemsize < 2 or values.dtype.kind not in "uif":
         raise InputError(printable(path), "is not a depth map, which has one channel of 16 bits or of floats")
-    return np.asarray(values.astype(np.float32) / (units_per_m or (1 if values.dtype.kind == "f" else 1000)))
+    with np.errstate(over="ignore", invalid="ignore"):  # some sensors mark a hole with their largest number
+        return np.asarray(values.astype(np.float32) / (units_per_m or (1 if values.dtype.kind == "f" else 1000)))

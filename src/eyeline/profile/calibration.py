@@ -7,14 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from eyeline.arrays import Floats
-from eyeline.documents import Record
+from eyeline.documents import Number, Record
 from eyeline.geometry.plate import Plate
 from eyeline.records import Cues
 from eyeline.scene.parts import PixelCount
 
-Number = Annotated[float, Field(ge=-1e6, le=1e6)]  # far past any fit, and short of an overflow
 Vector = tuple[Number, Number, Number]
-Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
+Positive = Annotated[Number, Field(ge=1e-6)]
 # For a constant and then each cue, what it adds to the yaw and the pitch, in degrees.
 Weights = Annotated[list[tuple[Number, Number]], Field(min_length=5)]
 

@@ -1,5 +1,6 @@
 """A mesh's files: GLB or PLY, and a preview picture."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ def outputs(path: AnyPath) -> tuple[Path, Path]:
     """The mesh's file and its preview's, which `save` would write. It refuses now what `save` would refuse later."""
     if (path := Path(path)).suffix.lower() not in (".glb", ".ply"):
         raise EyelineError(f"{path}: give the mesh a name that ends in .glb or .ply")
-    need("trimesh", "scan")
+    with ThreadPoolExecutor(1) as pool:  # on the main thread, its imports would swallow a Ctrl-C
+        pool.submit(need, "trimesh", "scan").result()
     return path, path.with_name(path.name + ".png")
 
 

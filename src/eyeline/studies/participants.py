@@ -8,13 +8,14 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 from random import Random
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 from pydantic import Field
 
-from eyeline.documents import Record, check_format
+from eyeline.documents import Number, Record, check_format
 from eyeline.errors import EyelineError, InputError
-from eyeline.files import discard_drafts, drafted, printable, read_text
+from eyeline.files import discard_drafts, drafted, printable, read_text, writing
+from eyeline.scene.parts import PixelCount
 from eyeline.studies.design import Experiment, Level, Lineup, Pair, Study
 
 FOLDER, RESULTS = "participants", "results"
@@ -22,7 +23,7 @@ RESULT_FILES = "analysis.html answers.csv trials.csv fixations.csv blocks.csv re
 CODE = re.compile(r"P[0-9]{3,6}")
 LATIN_SQUARE: tuple[tuple[Level, Level], ...] = (("easy", "hard"), ("hard", "easy"))
 FORMAT, FORMAT_VERSION, MAX_MEGABYTES = "eyeline-participant", 1, 100
-ScreenSize = tuple[Annotated[int, Field(gt=0)], Annotated[int, Field(gt=0)]]
+ScreenSize = tuple[PixelCount, PixelCount]
 R = TypeVar("R", bound=Record)
 
 
@@ -57,22 +58,22 @@ class Plan(Record):
 class Showing(Record):
     """Times are Unix seconds. A box is left, top, right and bottom on the screen."""
 
-    onset_s: float
-    offset_s: float
-    boxes_px: list[tuple[float, float, float, float]]
+    onset_s: Number
+    offset_s: Number
+    boxes_px: list[tuple[Number, Number, Number, Number]]
 
 
 class Response(Record):
     keys: list[int]
-    response_s: float  # from when an answer could be given
+    response_s: Number  # from when an answer could be given
     screen_px: ScreenSize
     showings: list[Showing]
 
 
 class Outcome(Response):
     tracker: Literal["webcam", "other"]
-    calibration_px: float | None = None
-    gaze: list[tuple[float, float | None, float | None]] = Field(default=[])  # time, x and y
+    calibration_px: Number | None = None
+    gaze: list[tuple[Number, Number | None, Number | None]] = Field(default=[])  # time, x and y
 
 
 class Dots(Record):
@@ -155,7 +156,8 @@ class Participant:
         discard_drafts(results)  # those of an analysis that was killed
         for path in results:
             path.unlink(missing_ok=True)
-        shutil.rmtree(self.folder)
+        with writing(self.folder):
+            shutil.rmtree(self.folder)
         self.folder.mkdir()
 
     def _file(self, kind: str, number: int) -> Path:
