@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 import eyeline
+from eyeline.gaze.reader import DEFAULT_MODEL
 from eyeline.tables.writers import write_frame
 from tests import shop
 from tests.clips import at, person, write_video
@@ -19,7 +20,7 @@ from tests.test_review import cue_table
 from tests.test_study import take_part
 
 LINES = [
-    "track <clip.mp4 -o >t.csv --overlay >seen.mp4 --boxes <boxes.csv --camera <lens.yml",
+    "track <clip.mp4 -o >t.csv --overlay >seen.mp4 --boxes <boxes.csv --camera <lens.yml --model <net.onnx",
     "track <ada.jpg -o >t.parquet --overlay >seen.png --scene <scene.toml --profile <me.json",
     "track <shoot -o >t.jsonl --overlay >seen",
     "track <rgbd/rgb --depth <rgbd/depth -o >t.csv",
@@ -110,6 +111,7 @@ def stock(folder):
         saved(f"pair/p{side}/0.jpg", half)
     for name, text in TYPED.items():
         (folder / name).write_text(text)
+    (folder / "net.onnx").write_bytes(DEFAULT_MODEL.read_bytes())
     eyeline.new_scene("laptop", folder / "scene.toml")
     eyeline.calibrate(0, folder / "me.json", samples=folder / "samples.csv", screen_px=(1920, 1080))
     eyeline.track(folder / "clip.mp4").save(folder / "track.csv")

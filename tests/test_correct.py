@@ -213,7 +213,7 @@ def test_the_whole_loop_reaches_a_virtual_camera(cli, call, monkeypatch):
     assert [change > 50 for change in changes(sent, call)] == [True] * 20 + [False] * 3
 
 
-def test_either_option_names_the_virtual_camera(cli, call, monkeypatch):
+def test_the_virtual_camera_can_be_named(cli, call, monkeypatch):
     def refuse(*_, device):
         asked.append(device)
         raise RuntimeError

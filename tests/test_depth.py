@@ -140,7 +140,8 @@ def test_a_wrong_scale_is_an_error_and_a_bad_map_costs_one_frame(cli, short):
     assert json.loads((short.parent / "t.csv.json").read_text())["settings"]["depth"]["unmeasured_frames"] == {
         "0": [[1, 1]]
     }
-    assert off_mm(pd.read_csv("t.csv").drop(1)) < 4
+    table = pd.read_csv("t.csv")
+    assert off_mm(table.drop(1)) < 4 and table.loc[1, XYZ].isna().all() and table.head_yaw_deg.notna().all()
 
 
 def test_photos_filed_under_those_names_stay_photos(short):

@@ -35,6 +35,7 @@ class Head:
     pitch_deg: float
     roll_deg: float
     position_m: tuple[float, float, float]
+    lacks_depth: bool = False  # the source has depth, but not for this face: its position is from its size
 
     @property
     def view_from_head(self) -> Floats:

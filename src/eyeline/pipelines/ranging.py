@@ -1,5 +1,6 @@
 """Join the faces of the colour picture with the heads that are tracked in depth."""
 
+from dataclasses import replace
 from math import isclose
 
 import numpy as np
@@ -21,7 +22,7 @@ from eyeline.geometry.planar import Window
 from eyeline.head import Pose, fit_pose
 from eyeline.media.frame import Frame
 from eyeline.picture import ArrayPicture, Picture
-from eyeline.records import Head
+from eyeline.records import Face, Head
 
 MAX_DEPTH_M = 60  # sensors mark a hole with zero, or with their largest number
 
@@ -78,12 +79,17 @@ class Ranging:
             runs.append([first, frame.index])
         return meshes, poses
 
+    @staticmethod
+    def marked(faces: tuple[Face, ...], poses: dict[int, Pose]) -> tuple[Face, ...]:
+        """So that a distance guessed from a face's size is not taken for a measured one."""
+        return tuple(f if f.id in poses else replace(f, head=replace(f.head, lacks_depth=True)) for f in faces)
+
     def problems(self, name: str) -> list[InputError]:
         """A wrong unit or calibration shows as depths that no face could have."""
         if self._measured or not self.unmeasured:
             return []
         advice = "check the calibration, and which camera is the left" if self._rig else "check --depth-scale"
-        return [InputError(name, f"no face had depths that suit its size, so distances are estimates; {advice}")]
+        return [InputError(name, f"no face had depths that suit its size, so there are no positions; {advice}")]
 
     def __call__(
         self, shot: Shot | None, meshes: dict[int, Mesh], time_s: float | None

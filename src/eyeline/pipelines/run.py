@@ -138,6 +138,7 @@ class Run:
         except EyelineError as error:
             raise InputError(frame.source, str(error)) from error
         faces = measure(frame.picture, meshes, camera, time_s, poses)
+        faces = self.ranging.marked(faces, poses) if self.ranging else faces
         return Observation(frame.source.removeprefix(self._folder), frame.index, frame.time_s, faces, camera)
 
     def _device(self, device: Device, progress: Progress) -> Generator[Generator[_Found]]:

@@ -6,8 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from eyeline.errors import EyelineError, InputError
-from eyeline.files import AnyPath, printable
+from eyeline.errors import EyelineError
+from eyeline.files import AnyPath, printable, read_bytes
 from eyeline.gaze.reader import DEFAULT_MODEL
 from eyeline.geometry.camera import DEFAULT_FOV_DEG, Camera, fov_from_35mm_deg
 from eyeline.inference import CPU, check_device
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from eyeline.scene import Scene
     from eyeline.surfaces.aim import Aimer
     from eyeline.surfaces.stage import Stage
+
+MAX_MODEL_MEGABYTES = 2000  # ONNX's own limit
 
 
 class Options(TypedDict, total=False):
@@ -41,6 +43,8 @@ class Settings:
         if camera is not None and self.fov_deg is not None:
             raise EyelineError("give the camera's calibration or its field of view, not both")
         self.model = Path(options.get("model") or DEFAULT_MODEL)
+        if options.get("model"):
+            _ = self.model_sha256  # a pipe or an endless file is refused here, before a thread waits on it
         self.smooth = options.get("smooth", True)
         self.device = options.get("device", CPU).lower()
         check_device(self.device)
@@ -87,10 +91,7 @@ class Settings:
 
     @cached_property
     def model_sha256(self) -> str:
-        try:
-            return sha256(self.model.read_bytes()).hexdigest()
-        except OSError as error:
-            raise InputError(printable(self.model), error.strerror or str(error)) from error
+        return sha256(read_bytes(self.model, MAX_MODEL_MEGABYTES, "network")).hexdigest()
 
     def aimer(self) -> "Aimer | None":
         if self.stage is None:

@@ -63,4 +63,5 @@ class Tracker:
             self._ranging = self._ranging or ranging.Ranging()
             meshes, poses = self._ranging(ranging.depth_shot(picture, depth_m, camera), meshes, time_s)
         faces = self._measure(picture, meshes, camera, time_s, poses)
+        faces = self._ranging.marked(faces, poses) if self._ranging else faces
         return Observation("", next(self._frames), time_s or 0.0, faces, camera)

@@ -54,7 +54,7 @@ def _cells(face: Face) -> Row:
         face.status.value,
         *_rounded(1, *face.box),
         *_rounded(2, head.yaw_deg, head.pitch_deg, head.roll_deg),
-        *_rounded(4, *head.position_m),
+        *([None] * 3 if head.lacks_depth else _rounded(4, *head.position_m)),
         *(_rounded(2, gaze.yaw_deg, gaze.pitch_deg, gaze.sd_deg) + _rounded(5, *gaze.vector) if gaze else [None] * 6),
         *_rounded(3, face.eye_open),
         *_rounded(6, face.contact_score),
