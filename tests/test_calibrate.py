@@ -149,8 +149,10 @@ def test_two_monitors_and_a_shelf():
     assert len(set(hints)) == 9 and "Look at the middle of A1 on shelf." in hints
 
 
-def test_released_profiles_open(tmp_path):
+def test_released_profiles_and_scenes_open():
     assert Profile.load(STORED / "profile-1.json") == Profile((-5.1, 0.4), (1.5, -12.0))
+    assert error_px(desk(), Settings(profile=STORED / "profile-2.json")) < 20
+    assert Scene.load(STORED / "scene-1.toml").surface("right").desktop_px == (1920, 0)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Finding faces and keeping their ids, on scenes whose truth is known."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -90,3 +92,12 @@ def test_what_is_not_an_image_is_refused(image):
 )
 def test_people_in_real_clips(data, name, least, most):
     assert least <= eyeline.track_table(data / "video" / name).face_id.nunique() <= most
+
+
+def test_spreading_faces_over_threads_changes_nothing(monkeypatch):
+    options = {"duration_s": 1.5, "scene": eyeline.Scene.template("shelf")}
+    monkeypatch.setattr("eyeline.pipelines.threads.cores", lambda: 2)
+    alone = eyeline.track_table(eyeline.SAMPLE, **options)
+    monkeypatch.setattr("eyeline.pipelines.threads.cores", lambda: 8)
+    assert eyeline.track_table(eyeline.SAMPLE, **options).equals(alone)
+    assert any(thread.name.startswith("eyeline-face") for thread in threading.enumerate())
