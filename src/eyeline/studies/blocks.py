@@ -42,7 +42,8 @@ def tally(fixations: pd.DataFrame) -> pd.DataFrame:
 
 def weights(fixated: ArrayLike, scheme: str) -> Floats:
     """The paper's weights. Its "100%" is taken as the most fixated block, which few studies' viewers all reach."""
-    share = (np.asarray(fixated, float) / np.max(fixated)).round(9)
+    amounts = np.asarray(fixated, float)
+    share = (amounts / amounts.max()).round(9)
     # Blocks that tie share the lowest of their ranks, so one that nobody looked at never gains weight by its place.
     rank = np.searchsorted(np.sort(share), share)
     by_scheme = {

@@ -77,6 +77,6 @@ def rank_1(
 def bootstrapped(by_person: Floats) -> Estimate:
     """The mean, with a 95% bootstrap interval. One person's results are alike, so it is people who are drawn."""
     if len(by_person) < MIN_PEOPLE or not np.ptp(by_person):  # an interval of no width would claim certainty
-        return Estimate(by_person.mean())
+        return Estimate(float(by_person.mean()))
     means = np.random.default_rng(0).choice(by_person, (_RESAMPLINGS, len(by_person))).mean(axis=1)
-    return Estimate(by_person.mean(), *np.quantile(means, [0.025, 0.975]))
+    return Estimate(float(by_person.mean()), *np.quantile(means, [0.025, 0.975]))

@@ -149,7 +149,10 @@ class Calibrator:
             for index, origin_m, ray, share in zip(looks.plate, looks.origin_m, rays, looks.share, strict=True)
             if (pixels := self.stage.pixels(index))
         ]
-        errors = {"median_deg": median_deg, "sd_deg": np.sqrt(np.mean(found.held_out_deg**2, axis=0))}
+        errors: dict[str, float | Floats] = {
+            "median_deg": median_deg,
+            "sd_deg": np.sqrt(np.mean(found.held_out_deg**2, axis=0)),
+        }
         if np.isfinite(errors_px).any():
-            errors |= {"median_px": np.nanmedian(errors_px), "mean_px": np.nanmean(errors_px)}
+            errors |= {"median_px": float(np.nanmedian(errors_px)), "mean_px": float(np.nanmean(errors_px))}
         return Accuracy.from_record(counts | {name: np.round(value, 2).tolist() for name, value in errors.items()})

@@ -83,7 +83,7 @@ def fit(looks: Looks, plates: Sequence[Plate], doubts: Sequence[Doubt], freedom:
         doubt, (posed, _) = max(((d, _posed(looks, plates, free, d)) for d in doubts), key=lambda each: each[1][1])
         surprise = _surprise(looks, posed, freedom)
         # The median length of a pair of standard normals is 1.18.
-        limit = max(STRAY_SDS * max(float(np.median(surprise)) / 1.18, 0.8), 0.8 * surprise.max())
+        limit = max(STRAY_SDS * max(float(np.median(surprise)) / 1.18, 0.8), 0.8 * float(surprise.max()))
         kept = looks[surprise <= limit]
         if not least <= len(kept.target) < len(looks.target) or len(set(kept.target)) < 3:
             return Fit(posed, doubt, looks, _held_out_deg(looks, plates, free, doubt, freedom))
