@@ -60,7 +60,7 @@ def drag(page, start, end):
 
 def save(page, name=None):
     if name:
-        page.get_by_label("Scene name").fill(name)
+        page.get_by_role("textbox", name="Scene name").fill(name)
     with page.expect_response(lambda response: response.request.method == "PUT"):
         press(page, "Save")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
@@ -147,7 +147,7 @@ def test_a_typed_file_keeps_all_its_values(page, scenes):
 
 def test_no_scene_is_replaced_unasked(page, scenes):
     press(page, "Laptop")
-    page.get_by_label("Scene name").fill("typed")
+    page.get_by_role("textbox", name="Scene name").fill("typed")
     press(page, "Save")
     expect(page.get_by_text("already a scene named")).to_be_visible()
     press(page, "Cancel")
@@ -173,7 +173,7 @@ def test_by_keyboard_alone(page, scenes):
     for name in ("Laptop", "Add a box", "Add a polygon"):
         tab_to(name)
         page.keyboard.press("Enter")
-        expect(page.get_by_label("Scene name")).to_be_visible()
+        expect(page.get_by_role("textbox", name="Scene name")).to_be_visible()
     tab_to("Region region 2")
     page.keyboard.press("Delete")
     tab_to("Region region 1")
@@ -196,7 +196,7 @@ def test_mistakes_are_named_and_not_saved(page, scenes, tmp_path):
     press(page, "Save")
     press(page, "Undo")
     expect(problem).to_be_hidden()
-    page.get_by_label("Scene name").fill("shop.v2")
+    page.get_by_role("textbox", name="Scene name").fill("shop.v2")
     press(page, "Save")
     expect(problem).to_contain_text("letters and digits")
     (tmp_path / "notes.jpg").write_text("not a picture")
