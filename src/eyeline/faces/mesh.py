@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from eyeline.arrays import Floats, Pixels
-from eyeline.faces.detector import Detection
 from eyeline.faces.rough import Rough
 from eyeline.geometry.angles import euler_deg, rotation
 from eyeline.geometry.landmarks import OUTER_CORNERS, canonical_face
@@ -92,11 +91,10 @@ class MeshFitter:
         points_px = points @ image_from_crop.T + np.array(shift_px)
         return Mesh(points_px, Box.around(points_px), presence.item(), _look(crop))
 
-    def settle(self, picture: Picture, detection: Detection) -> Mesh | None:
-        """Fit twice: a detector's box is rough, and a false one seldom survives a second look."""
-        box = detection.box
-        rough = self.fit(picture, Window.levelled(box.centre_px, MARGIN * box.side_px, detection.across))
-        return rough and self.fit(picture, rough.window)
+    def settle(self, picture: Picture, window: Window) -> Mesh | None:
+        """Fit twice: a first window is rough, and a false one seldom survives a second look."""
+        first = self.fit(picture, window)
+        return first and self.fit(picture, first.window)
 
     def refine(self, picture: Picture, mesh: Mesh) -> tuple[Mesh | None, bool]:
         """Average a plain and a mirrored fit, which cancels the network's slight lean to one side.
@@ -108,9 +106,8 @@ class MeshFitter:
             return None, False
         apart_px = np.hypot(*(plain.points_px - mirrored.points_px).T[:2]).mean()
         points_px = (plain.points_px + mirrored.points_px) / 2
-        return Mesh(
-            points_px, Box.around(points_px), mesh.presence, mesh.look
-        ), apart_px <= MAX_DISAGREEMENT * mesh.box.side_px
+        mean = Mesh(points_px, Box.around(points_px), mesh.presence, mesh.look)
+        return mean, apart_px <= MAX_DISAGREEMENT * mesh.box.side_px
 
 
 def _look(crop: Pixels) -> Floats:

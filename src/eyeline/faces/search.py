@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from eyeline.faces.detector import Detection, Detector, far_detector, merged, near_detector
-from eyeline.faces.mesh import Mesh, MeshFitter
+from eyeline.faces.mesh import MARGIN, Mesh, MeshFitter
 from eyeline.faces.rough import ASK_DEG, CLEAR_SD_DEG, RoughFitter
 from eyeline.geometry.planar import Box, Window
 from eyeline.inference import CPU, Each
@@ -96,8 +96,7 @@ class Search:
             return None
         # Other detectors box the face, the head, or more. The head network finds the face in any of them.
         head = Mesh.of(self.heads.settle(picture, box), picture)
-        mesh = self.fitter.fit(picture, head.window)
-        mesh = mesh and self.fitter.fit(picture, mesh.window)
+        mesh = self.fitter.settle(picture, head.window)
         if mesh and mesh.box.side_px >= MIN_FACE_PX and mesh.box.share_inside(box) > 0.3:
             return self._refined(picture, mesh) or head
         return head if head.presence > 0 else None
@@ -114,7 +113,8 @@ class Search:
         return Mesh.of(rough.joined(mesh.view_from_head) if mesh else rough, picture) if rough.is_sure else None
 
     def _confirmed(self, picture: Picture, detection: Detection) -> Mesh | None:
-        mesh = self.fitter.settle(picture, detection)
+        window = Window.levelled(detection.box.centre_px, MARGIN * detection.box.side_px, detection.across)
+        mesh = self.fitter.settle(picture, window)
         if mesh and mesh.box.side_px >= SURE_FACE_PX and self._is_face(picture, detection.score, mesh):
             return mesh
         if not self._takes_rough or not (rough := self.heads.settle(picture, detection.box)).is_sure:
